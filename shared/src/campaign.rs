@@ -1,0 +1,118 @@
+//! A campaign and the assignments that it is cut into.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::config::Config;
+use crate::finding::Finding;
+use crate::persona::Persona;
+use crate::signature::BugId;
+
+pub const MAX_AGENTS: u32 = 10_000;
+pub const MAX_DURATION: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// Everything that workers need to run a campaign. It holds secrets; its [`Plan`] holds none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Campaign {
+    pub plan: Plan,
+    pub config: Config,
+    /// The machine that submitted the campaign, which is the only one where a loopback target means the same app.
+    pub host: String,
+    /// Bugs of an earlier run to replay.
+    pub rechecks: Vec<Recheck>,
+}
+
+/// The part of a campaign that is kept with its results.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub id: String,
+    pub target: Url,
+    /// Seconds since the Unix epoch.
+    pub started_at: i64,
+    /// None explore in a campaign that only replays.
+    pub agents: u32,
+    pub personas: Vec<Persona>,
+    /// The whole budget, confirmation included.
+    pub duration_ms: u64,
+    /// The budget of each agent.
+    pub steps: Option<u64>,
+    pub seed: u64,
+    pub task: Option<String>,
+    pub allowed_origins: Vec<String>,
+    pub parts: Parts,
+    /// The include and exclude rules by name, so that the report can say which matched nothing.
+    pub rules: Vec<String>,
+    /// Whether agents sign in, and a replay therefore needs `throng.yaml`.
+    pub signs_in: bool,
+}
+
+/// The parts of an agent that can be turned off, to measure what each buys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parts {
+    pub share: bool,
+    pub forms: bool,
+    pub escapes: bool,
+    /// The oracles for bugs that throw nothing, and the accessibility audit.
+    pub heuristics: bool,
+}
+
+impl Default for Parts {
+    fn default() -> Self {
+        Self { share: true, forms: true, escapes: true, heuristics: true }
+    }
+}
+
+impl Plan {
+    /// Personas take turns, so their counts differ by one at most.
+    pub fn persona_of(&self, agent: u32) -> &Persona {
+        &self.personas[agent as usize % self.personas.len()]
+    }
+
+    /// When exploration stops. The rest is kept for confirming the last findings.
+    pub fn exploration_ms(&self) -> u64 {
+        self.duration_ms - (self.duration_ms / 10).clamp(3_000, 20_000).min(self.duration_ms / 3)
+    }
+
+    pub fn target_is_loopback(&self) -> bool {
+        match self.target.host() {
+            Some(url::Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+            Some(url::Host::Ipv4(address)) => address.is_loopback(),
+            Some(url::Host::Ipv6(address)) => address.is_loopback(),
+            None => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recheck {
+    pub bug: BugId,
+    pub finding: Finding,
+}
+
+/// A piece of work that a worker leases.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Assignment {
+    Explore {
+        agent: u32,
+    },
+    /// Replay a finding of this campaign, then shrink it. A later round has a later sighting.
+    Confirm {
+        round: u32,
+        finding: Box<Finding>,
+    },
+    /// Replay a bug of an earlier run as it is.
+    Recheck(Box<Recheck>),
+}
+
+impl Assignment {
+    /// Unique within a campaign, so that offering an assignment twice is harmless.
+    pub fn id(&self) -> String {
+        match self {
+            Self::Explore { agent } => format!("explore/{agent}"),
+            Self::Confirm { round, finding } => format!("confirm/{}/{round}", finding.signature.id()),
+            Self::Recheck(recheck) => format!("recheck/{}", recheck.bug),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Throng's domain, with no I/O: what agents see and do, what they find, and what is reported.
+
+pub mod campaign;
+pub mod config;
+pub mod finding;
+pub mod input;
+pub mod key;
+pub mod marker;
+pub mod persona;
+pub mod record;
+pub mod route;
+pub mod screen;
+pub mod signature;
+pub mod text;
+pub mod trail;
