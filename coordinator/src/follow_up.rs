@@ -1,0 +1,72 @@
+//! Derives the work that results call for. It reads only the stored log, so every coordinator derives the same.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use throng_shared::campaign::Assignment;
+use throng_shared::finding::Finding;
+use throng_shared::key::Key;
+use throng_shared::record::Record;
+use throng_shared::signature::BugId;
+
+/// A sighting that does not replay may have depended on luck, so later ones get a chance.
+const ROUNDS: u32 = 3;
+
+#[derive(Default)]
+pub struct FollowUp {
+    /// How far the results log has been read.
+    pub cursor: u64,
+    bugs: HashMap<BugId, Rounds>,
+    responsive: HashSet<Key>,
+    steps: BTreeMap<(u32, u32), u64>,
+}
+
+#[derive(Default)]
+struct Rounds {
+    offered: u32,
+    failed: u32,
+    /// The latest sighting that has not been replayed.
+    spare: Option<Finding>,
+}
+
+impl FollowUp {
+    pub fn read(&mut self, record: Record) -> Option<Assignment> {
+        match record {
+            Record::Sighting(sighting) => {
+                let id = sighting.finding.signature.id();
+                self.bugs.entry(id.clone()).or_default().spare = Some(sighting.finding);
+                self.next_round(&id)
+            }
+            Record::Confirmation(result) if result.is_final && result.reproduced == 0 => {
+                let rounds = self.bugs.get_mut(&result.bug)?;
+                rounds.failed = rounds.failed.max(result.round + 1);
+                self.next_round(&result.bug)
+            }
+            Record::Used { control, responded: true } => {
+                self.responsive.insert(control);
+                None
+            }
+            Record::Progress(progress) => {
+                let steps = self.steps.entry((progress.agent, progress.attempt)).or_default();
+                *steps = progress.tally.steps.max(*steps);
+                None
+            }
+            _ => None,
+        }
+    }
+
+    pub fn steps_taken(&self, agent: u32) -> u64 {
+        self.steps.range((agent, 0)..=(agent, u32::MAX)).map(|(_, steps)| steps).sum()
+    }
+
+    fn next_round(&mut self, id: &BugId) -> Option<Assignment> {
+        let finding = self.bugs.get(id)?.spare.as_ref()?;
+        let is_void = finding.control.is_some_and(|control| self.responsive.contains(&control));
+        let is_covered = finding.broad.as_ref().is_some_and(|broad| self.bugs.contains_key(&broad.id()));
+        let rounds = self.bugs.get_mut(id)?;
+        if is_void || is_covered || rounds.failed < rounds.offered || rounds.offered == ROUNDS {
+            return None;
+        }
+        rounds.offered += 1;
+        Some(Assignment::Confirm { round: rounds.offered - 1, finding: Box::new(rounds.spare.take()?) })
+    }
+}
