@@ -11,6 +11,7 @@ const MAX_EMAIL_CHARS: usize = 120;
 
 /// Every value arrives as the text that was typed.
 #[derive(Deserialize)]
+#[serde(transparent)]
 pub struct Fields(HashMap<String, String>);
 
 impl Fields {

@@ -109,9 +109,16 @@ async fn signing_out_locks_the_account_until_signing_in() {
 #[tokio::test]
 async fn every_route_of_the_app_loads_directly() {
     let client = Client::start(Variant::Fixed).await;
-    let routes = include_str!("../web/js/routes.js").split('"').filter(|text| text.starts_with('/'));
+    let routes = include_str!("../web/js/routes.js").split('"').skip(1).filter(|text| text.starts_with('/'));
     for route in routes {
         assert_eq!(client.status(&format!("GET {}", route.replace("{id}", "7"))).await, 200, "{route}");
     }
     assert_eq!(client.status("GET /products/seven").await, 404);
+}
+
+#[tokio::test]
+async fn search_matches_names_and_echoes_the_query() {
+    let client = Client::start(Variant::Fixed).await;
+    assert_eq!(client.get("/api/search?q=HARBOUR").await["products"][0]["name"], "Harbour Mug");
+    assert_eq!(client.get("/api/search?q=caf%C3%A9").await, json!({ "query": "café", "products": [] }));
 }
