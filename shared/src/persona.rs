@@ -3,6 +3,23 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::yaml::{self, Located, YamlError};
+
+const MAX_NAME_LENGTH: usize = 64;
+
+const BUILTIN: [&str; 10] = [
+    include_str!("../../personas/a.yaml"),
+    include_str!("../../personas/b.yaml"),
+    include_str!("../../personas/c.yaml"),
+    include_str!("../../personas/d.yaml"),
+    include_str!("../../personas/e.yaml"),
+    include_str!("../../personas/f.yaml"),
+    include_str!("../../personas/g.yaml"),
+    include_str!("../../personas/h.yaml"),
+    include_str!("../../personas/i.yaml"),
+    include_str!("../../personas/x.yaml"),
+];
+
 /// How an agent orders its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -46,4 +63,77 @@ pub struct Persona {
     pub input: Option<InputHabit>,
     /// The role of the accounts that this persona signs in with.
     pub role: Option<String>,
+}
+
+impl Persona {
+    /// A to I, then X.
+    pub fn builtin() -> Vec<Persona> {
+        BUILTIN.iter().map(|text| Self::parse(text).expect("a built-in persona is valid")).collect()
+    }
+
+    /// Reads and checks the text of a persona file.
+    pub fn parse(text: &str) -> Result<Persona, YamlError> {
+        let file: PersonaFile = yaml::parse(text)?;
+        let name = file.name.value.trim();
+        if !(1..=MAX_NAME_LENGTH).contains(&name.chars().count()) || name.contains(char::is_control) {
+            return Err(file.name.error(format!("`name` must be one line of 1 to {MAX_NAME_LENGTH} characters")));
+        }
+        Ok(Persona {
+            name: name.to_owned(),
+            description: file.description.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" "),
+            mindset: file.mindset,
+            strategy: file.strategy,
+            input: file.input,
+            role: file.role.map(|role| role.trim().to_owned()).filter(|role| !role.is_empty()),
+        })
+    }
+
+    /// Whether every dimension is left to chance, as in X.
+    pub fn is_neutral(&self) -> bool {
+        self.mindset.is_none() && self.strategy.is_none() && self.input.is_none()
+    }
+}
+
+/// A persona as it is written.
+#[derive(Deserialize)]
+struct PersonaFile {
+    name: Located<String>,
+    description: Option<String>,
+    mindset: Option<Mindset>,
+    strategy: Option<Strategy>,
+    input: Option<InputHabit>,
+    role: Option<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_builtin_personas_are_a_to_i_and_a_neutral_x() {
+        let personas = Persona::builtin();
+        assert_eq!(personas.iter().map(|persona| persona.name.as_str()).collect::<String>(), "ABCDEFGHIX");
+        assert_eq!(personas.iter().position(Persona::is_neutral), Some(9));
+    }
+
+    #[test]
+    fn the_nine_cover_every_pair_of_values() {
+        let mut pairs = BTreeSet::new();
+        for persona in &Persona::builtin()[..9] {
+            let (mindset, strategy, input) =
+                (persona.mindset.unwrap(), persona.strategy.unwrap(), persona.input.unwrap());
+            pairs.extend([format!("{mindset:?} {strategy:?}"), format!("{mindset:?} {input:?}")]);
+            pairs.insert(format!("{strategy:?} {input:?}"));
+        }
+        assert_eq!(pairs.len(), 2 * 3 + 2 * 3 + 3 * 3);
+    }
+
+    #[test]
+    fn a_persona_needs_a_name() {
+        assert_eq!(Persona::parse("name: 007").unwrap().name, "007");
+        assert!(Persona::parse("input: long").unwrap_err().to_string().contains("`name` is missing"));
+        assert_eq!(Persona::parse("input: long\nname: ' '").unwrap_err().line(), Some(2));
+    }
 }

@@ -1,9 +1,20 @@
 //! What `throng.yaml` says about the app under test.
 
+mod file;
+mod login;
+mod parse;
+mod rule;
+#[cfg(test)]
+mod tests;
+mod value;
+
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+pub use rule::RuleKind;
+pub use value::Sources;
 
 /// Text that must reach the app and nothing else. It serialises in clear, so it belongs in no record.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

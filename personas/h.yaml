@@ -1,0 +1,5 @@
+name: H
+description: Darts between the main flows and writes at length
+mindset: divergent
+strategy: core
+input: long

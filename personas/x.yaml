@@ -1,0 +1,2 @@
+name: X
+description: Has no persona, and draws each dimension afresh at every step
