@@ -1,0 +1,117 @@
+//! The phrases that the terminal and every report format share.
+
+use std::path::Path;
+
+use throng_shared::finding::Severity;
+use throng_shared::record::Blocked;
+use throng_shared::report::{Bug, History, Report, RunEnding, Status};
+
+pub const SEVERITIES: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
+
+/// `1 bug`, `2 bugs`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `text` on one line, without the characters that steer a terminal or reorder what follows.
+pub fn one_line(text: &str) -> String {
+    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// `text` without control characters, except for line feeds and tabs.
+pub fn printable(text: &str) -> String {
+    let steers = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    text.chars().filter(|letter| matches!(letter, '\n' | '\t') || !steers(*letter)).collect()
+}
+
+/// `3 bugs (1 critical, 2 high), 2 of which fail the run`.
+pub fn findings(report: &Report) -> String {
+    let by_severity: Vec<String> = (SEVERITIES.into_iter())
+        .map(|severity| (report.bugs.iter().filter(|bug| bug.severity == severity).count(), severity))
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, severity)| format!("{number} {severity}"))
+        .collect();
+    let bugs = format!("{} ({})", count(report.bugs.len(), "bug"), by_severity.join(", "));
+    let bugs = match report.bugs.iter().filter(|bug| bug.gates).count() {
+        _ if report.bugs.is_empty() => "No bugs found".to_owned(),
+        gating if gating == report.bugs.len() => bugs,
+        0 => format!("{bugs}, none of which fails the run"),
+        1 => format!("{bugs}, 1 of which fails the run"),
+        gating => format!("{bugs}, {gating} of which fail the run"),
+    };
+    match report.advisories.iter().filter(|advisory| advisory.gates).count() {
+        0 => bugs,
+        rules => format!("{bugs}; advisories under {} fail the run", count(rules, "rule")),
+    }
+}
+
+/// `9 agents took 1200 steps on 14 screens in 30 s`.
+pub fn effort(report: &Report) -> String {
+    let ending = match report.run.ending {
+        RunEnding::Completed => "",
+        RunEnding::Interrupted => ", until the run was interrupted",
+        RunEnding::Killed => ", and the run did not end",
+    };
+    format!(
+        "{} took {} on {} in {}{ending}",
+        count(report.agents.len(), "agent"),
+        count(report.run.steps as usize, "step"),
+        count(report.screens.len(), "screen"),
+        duration(report.run.elapsed_ms),
+    )
+}
+
+/// `2 new, 5 known, 1 fixed`, for a run that has a baseline.
+pub fn changes(report: &Report) -> Option<String> {
+    let all =
+        || (report.bugs.iter().filter_map(|bug| bug.history)).chain(report.earlier_bugs.iter().map(|bug| bug.history));
+    let counts = [History::New, History::BackAgain, History::Known, History::Fixed, History::NotChecked]
+        .map(|kind| format!("{} {}", all().filter(|other| *other == kind).count(), history(kind)));
+    report.run.baseline.is_some().then(|| counts.join(", "))
+}
+
+pub fn history(history: History) -> String {
+    history.to_string().replace('-', " ")
+}
+
+/// What limited the run without putting its verdict in doubt, each as a sentence.
+pub fn limits(report: &Report) -> Vec<String> {
+    let blocked = report.blocked.iter().map(|blocked| {
+        let what = match blocked.what.as_slice() {
+            [Blocked::Navigation] => "navigation",
+            [Blocked::Write] => "writes",
+            _ => "navigation and writes",
+        };
+        format!("Blocked {what} to {}. To allow: {}", blocked.origin, blocked.allow_with)
+    });
+    let rules = report.unmatched_rules.iter().map(|rule| format!("This rule matched nothing: {rule}"));
+    let back_offs = report.back_offs.iter().map(|reason| format!("The crowd slowed down: {reason}"));
+    blocked.chain(rules).chain(back_offs).collect()
+}
+
+/// `flaky (2 of 3 replays)`.
+pub fn status(bug: &Bug) -> String {
+    match bug.status {
+        Status::Unconfirmed if bug.replays == 0 => "unconfirmed (not replayed)".to_owned(),
+        status => format!("{status} ({} of {})", bug.reproduced, count(bug.replays as usize, "replay")),
+    }
+}
+
+pub fn duration(ms: u64) -> String {
+    match (ms + 500) / 1000 {
+        0..10 => format!("{:.1} s", ms as f64 / 1000.0),
+        seconds @ 10..120 => format!("{seconds} s"),
+        seconds @ 120..7200 => format!("{} min", (seconds + 30) / 60),
+        seconds => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
+}
+
+/// `path` as one word of a shell command.
+pub fn shell_word(path: &Path) -> String {
+    let text = path.display().to_string();
+    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "/._-+:@".contains(letter));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
