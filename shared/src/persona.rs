@@ -136,4 +136,15 @@ mod tests {
         assert!(Persona::parse("input: long").unwrap_err().to_string().contains("`name` is missing"));
         assert_eq!(Persona::parse("input: long\nname: ' '").unwrap_err().line(), Some(2));
     }
+
+    #[test]
+    fn the_manual_agrees_with_the_files() {
+        let manual = include_str!("../../docs/personas.md");
+        for Persona { name, mindset, strategy, input, .. } in &Persona::builtin()[..9] {
+            let values = format!("{:?} | {:?} | {:?}", mindset.unwrap(), strategy.unwrap(), input.unwrap());
+            assert!(manual.contains(&format!("| {name} | {} |", values.to_lowercase())), "{name}");
+        }
+        let example = manual.split("```").find_map(|block| block.strip_prefix("yaml")).unwrap();
+        assert_eq!(Persona::parse(example).unwrap().role.as_deref(), Some("staff"));
+    }
 }

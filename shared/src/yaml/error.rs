@@ -43,7 +43,7 @@ impl YamlError {
             .map(|name| (strsim::jaro_winkler(&fold(found), &fold(name)), name))
             .filter(|(likeness, _)| *likeness >= 0.8)
             .max_by(|a, b| a.0.total_cmp(&b.0));
-        let is_word = crate::pattern!(r"^[A-Za-z][A-Za-z_ -]{0,30}$").is_match(found);
+        let is_word = crate::pattern!(r"^\pL[\pL_ -]{0,30}\.?$").is_match(found);
         let named = if is_word && quotable { format!(" `{found}`") } else { String::new() };
         let guess = closest.map(|(_, name)| format!("did you mean `{name}`? The")).unwrap_or_else(|| "the".to_owned());
         de::Error::custom(format!("unknown {what}{named}; {guess} {what}s here are {}", known.join(", ")))

@@ -83,6 +83,9 @@ fn a_mistake_is_told_with_its_line_and_a_way_out() {
         ("count: 1\ntags: #card", "line 2: YAML gives a leading `#`"),
         ("count: 1\ntags: *.pdf", "line 2: YAML gives a leading `*`"),
         ("count: 1\n---\ncount: 2", "line 3: a second YAML document"),
+        ("count:\u{a0}1\nstrict: no", "line 1: YAML does not count a no-break space"),
+        ("labels:\n\u{a0}\u{a0}a: b", "line 2: YAML does not count a no-break space"),
+        ("```yaml\ncount: 1\n```", "line 1: this line is a Markdown code fence"),
         ("labels:\n\ta: b", "line 2: not valid YAML"),
     ] {
         assert!(error(text).starts_with(expected), "{text:?} gave {:?}", error(text));

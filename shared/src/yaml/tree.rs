@@ -62,7 +62,7 @@ pub fn read(text: &str) -> Result<Rc<Node>, YamlError> {
     let mut open = Vec::<Open>::new();
     let mut root = None;
     for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(syntax_error)?;
+        let (event, span) = event.map_err(|error| syntax_error(&error, &lines))?;
         let line = span.start.line();
         if event.tag().is_some_and(|tag| !tag.is_yaml_core_schema()) {
             return Err(needs_quotes(span.tag_start().map_or(line, |start| start.line()), '!'));
@@ -126,6 +126,9 @@ fn entries(children: &[Rc<Node>], inline: bool, lines: &[&str]) -> Result<Vec<En
         let Value::Text { text: name, quoted } = &key.value else {
             return Err(YamlError::new(key.line, "a key must be text; quote text that starts with `{`, `[` or `:`"));
         };
+        if let Some(error) = name.contains('\u{a0}').then(|| pasting_error(key.line, lines)).flatten() {
+            return Err(error);
+        }
         if let Some(first) = first_lines.insert(name, key.line) {
             return Err(duplicate(key.line, first));
         }
@@ -162,8 +165,20 @@ fn needs_quotes(line: usize, sign: char) -> YamlError {
     YamlError::new(line, format!("YAML gives a leading `{sign}` a meaning of its own; put the value in quotes"))
 }
 
-fn syntax_error(error: ScanError) -> YamlError {
+/// Names what copying from a web page or a chat leaves in a line, which the parser would blame on something else.
+fn pasting_error(line: usize, lines: &[&str]) -> Option<YamlError> {
+    let text = lines.get(line.checked_sub(1)?)?;
+    if crate::pattern!(r"^[ -]*\u{a0}|:\u{a0}").is_match(text) {
+        return Some(YamlError::new(line, "YAML does not count a no-break space as a space; type the spaces again"));
+    }
+    text.starts_with("```").then(|| YamlError::new(line, "this line is a Markdown code fence; remove it"))
+}
+
+fn syntax_error(error: &ScanError, lines: &[&str]) -> YamlError {
     let line = error.marker().line();
+    if let Some(error) = (line.saturating_sub(1)..=line).find_map(|line| pasting_error(line, lines)) {
+        return error;
+    }
     let cause = match error.kind() {
         ErrorKind::UnknownAnchor => return needs_quotes(line, '*'),
         ErrorKind::RecursionLimitExceeded => format!("lists and maps nest more than {MAX_DEPTH} deep"),
