@@ -1,6 +1,7 @@
 //! The formats of a report. Each is a pure function from the report to files.
 
 mod csv;
+mod html;
 mod json;
 mod junit;
 mod markdown;
@@ -11,7 +12,7 @@ mod sarif;
 use throng_shared::report::Report;
 
 const WRITERS: &[fn(&Report) -> Vec<Output>] =
-    &[json::write, junit::write, sarif::write, csv::write, markdown::write, playwright::write];
+    &[json::write, html::write, junit::write, sarif::write, csv::write, markdown::write, playwright::write];
 
 /// One file of a run folder.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,0 +1,78 @@
+//! `report.html`: one page that opens from disk. All of it reads without scripts, which add search and keys.
+
+mod charts;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use serde::Serialize;
+use throng_shared::report::{Bug, Report};
+use throng_shared::text::clip;
+
+use super::{Output, prose};
+use crate::report::wording;
+
+const TEMPLATES: [(&str, &str); 7] = [
+    ("page.html", include_str!("page.html")),
+    ("bug.html", include_str!("bug.html")),
+    ("coverage.html", include_str!("coverage.html")),
+    ("crowd.html", include_str!("crowd.html")),
+    ("page.css", include_str!("page.css")),
+    ("bug.css", include_str!("bug.css")),
+    ("page.js", include_str!("page.js")),
+];
+
+/// The words that go with one bug.
+#[derive(Serialize)]
+struct BugText {
+    status: String,
+    start: String,
+    evidence: Vec<(&'static str, String)>,
+    replay: String,
+}
+
+impl BugText {
+    fn of(report: &Report, bug: &Bug) -> Self {
+        Self {
+            status: wording::status(bug),
+            start: prose::starting_point(report, bug),
+            evidence: prose::evidence(&bug.evidence),
+            replay: prose::replay_command(bug),
+        }
+    }
+}
+
+pub(super) fn write(report: &Report) -> Vec<Output> {
+    vec![Output::new("report.html", render(report).expect("the built-in templates suit any report"))]
+}
+
+fn render(report: &Report) -> Result<String, minijinja::Error> {
+    let mut environment = Environment::new();
+    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+    environment.set_formatter(|out, state, value| match value.as_str().filter(|_| !value.is_safe()) {
+        Some(text) => minijinja::escape_formatter(out, state, &Value::from(wording::printable(text))),
+        None => minijinja::escape_formatter(out, state, value),
+    });
+    environment.add_filter("count", |number: usize, noun: &str| wording::count(number, noun));
+    environment.add_filter("clip", |text: &str, limit: usize| clip(text, limit));
+    environment.add_filter("duration", wording::duration);
+    environment.add_filter("percent_of", |part: u64, whole: u64| {
+        (part * 100 + whole / 2).checked_div(whole).map_or_else(|| "–".to_owned(), |share| format!("{share}%"))
+    });
+    for (name, source) in TEMPLATES {
+        environment.add_template(name, source)?;
+    }
+    let texts: Vec<BugText> = report.bugs.iter().map(|bug| BugText::of(report, bug)).collect();
+    environment.get_template("page.html")?.render(context! {
+        report => Serde(report),
+        texts => Serde(&texts),
+        findings => wording::findings(report),
+        effort => wording::effort(report),
+        changes => wording::changes(report),
+        limits => wording::limits(report),
+        timeline => Serde(charts::timeline(report)),
+        map => Serde(charts::map(report)),
+        overlap => Serde(charts::overlap(report)),
+    })
+}

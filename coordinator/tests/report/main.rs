@@ -1,0 +1,13 @@
+//! The report, from records to every format. The exports and the page need `npm ci` in `tests/`, and Chromium.
+
+mod exports;
+mod fold;
+mod folder;
+mod grouping;
+mod history;
+mod page;
+mod playwright;
+mod records;
+mod tools;
+mod triage;
+mod verdict;
