@@ -1,5 +1,6 @@
 //! The geometry of the page's charts. The templates draw them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::Serialize;
@@ -64,7 +65,12 @@ pub(super) fn map(report: &Report) -> Vec<Node> {
 fn shortest_ways(screens: &[ScreenCoverage], start: &str) -> (Vec<usize>, Vec<Vec<usize>>) {
     let index_of: BTreeMap<&String, usize> = screens.iter().map(|screen| &screen.id).zip(0..).collect();
     let mut candidates: Vec<usize> = (0..screens.len()).collect();
-    candidates.sort_by_key(|index| (screens[*index].url != start, usize::MAX - screens[*index].leads_to.len()));
+    // Where the target redirects, the start is a screen that nothing leads to, or else the best connected one.
+    let led_to: BTreeSet<&String> = screens.iter().flat_map(|screen| &screen.leads_to).collect();
+    candidates.sort_by_key(|index| {
+        let screen = &screens[*index];
+        (screen.url != start, led_to.contains(&screen.id), Reverse(screen.leads_to.len()))
+    });
     let (mut roots, mut children, mut placed) = (Vec::new(), vec![Vec::new(); screens.len()], BTreeSet::new());
     for root in candidates {
         if placed.len() >= MOST_NODES || !placed.insert(root) {
