@@ -1,1 +1,35 @@
-fn main(){}
+//! The one binary: arguments, progress and exit codes.
+
+mod campaign;
+mod commands;
+mod consent;
+mod files;
+mod follow;
+mod progress;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+const USAGE_OR_SET_UP: u8 = 2;
+
+/// A crowd of persona-driven agents tests your app, and reports each bug once with steps that replay.
+#[derive(Parser)]
+#[command(version, after_help = "Exit codes: 0 nothing gates, 1 bugs, 2 usage or set-up, 3 inconclusive.")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let filter = EnvFilter::try_from_env("THRONG_LOG").unwrap_or_else(|_| EnvFilter::new(command.log_level()));
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
+    log.with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal()).init();
+    command.run().unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(USAGE_OR_SET_UP)
+    })
+}

@@ -83,9 +83,9 @@ pub struct Finding {
     pub url: String,
     pub evidence: Evidence,
     pub trail: Vec<Step>,
-    /// Steps by which any agent created data that the trail meets. Confirmation keeps what is needed of them.
+    /// Trails that probably lead to the same fault, best first. Confirmation tries them before `trail`.
     #[serde(default)]
-    pub setup: Vec<Step>,
+    pub shortcuts: Vec<Vec<Step>>,
     /// The role of the account that was signed in.
     pub role: Option<String>,
     /// A control that seemed dead. The finding is void if anyone saw that control respond.

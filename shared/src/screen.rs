@@ -19,6 +19,8 @@ pub struct Screen {
     pub messages: Vec<Message>,
     /// Who the app says is signed in.
     pub account: Option<String>,
+    /// Words on show that look like codes to type, such as `SAVE10`.
+    pub codes: Vec<String>,
     pub anomalies: Vec<Anomaly>,
     /// The places that show text with a marker in it.
     pub echoes: Vec<Echo>,
@@ -122,7 +124,7 @@ pub struct Widget {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Field {
-    /// An HTML input type, `textarea` or `editor`.
+    /// An HTML input type, `textarea`, `select`, `editor`, or `picker` for a custom select.
     pub kind: String,
     /// For a password, one `*` for each character.
     pub value: String,
@@ -165,6 +167,8 @@ pub struct Anomaly {
     /// The element's tag and classes, which its like in other rows share.
     #[serde(default)]
     pub element: String,
+    /// The marker in its text or its row, where it shows data that an agent made.
+    pub marker: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -223,14 +227,11 @@ impl Widget {
 
 impl Screen {
     /// Two pages are the same screen when they offer the same things to do.
-    pub fn id(&self) -> Key {
-        let mut keys: Vec<Key> = (self.widgets.iter())
-            .filter(|widget| widget.defines_screen())
-            .map(
-                |widget| {
-                    if widget.role == Role::Tab && widget.selected { widget.key().and("open") } else { widget.key() }
-                },
-            )
+    /// `keys` holds the key of each widget.
+    pub fn id_by(&self, keys: &[Key]) -> Key {
+        let mut keys: Vec<Key> = (self.widgets.iter().zip(keys))
+            .filter(|(widget, _)| widget.defines_screen())
+            .map(|(widget, key)| if widget.role == Role::Tab && widget.selected { key.and("open") } else { *key })
             .collect();
         keys.sort_unstable();
         keys.dedup();
@@ -249,6 +250,12 @@ impl Screen {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl Screen {
+        fn id(&self) -> Key {
+            self.id_by(&self.widgets.iter().map(Widget::key).collect::<Vec<_>>())
+        }
+    }
 
     fn button(label: &str) -> Widget {
         Widget { label: label.to_owned(), ..Widget::default() }

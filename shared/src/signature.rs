@@ -12,7 +12,7 @@ use crate::{marker, pattern, route};
 /// Raised when the parts of any kind change, since bug ids change with them.
 pub const VERSION: u32 = 1;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Signature {
     pub version: u32,
     pub kind: Kind,
@@ -79,7 +79,7 @@ pub fn normalise(message: &str, typed: &[&str]) -> String {
     let mut values: Vec<&str> = typed.iter().map(|value| value.trim()).filter(|value| !value.is_empty()).collect();
     values.sort_by_key(|value| std::cmp::Reverse(value.len()));
     for value in &values {
-        text = replace_whole(&text, value);
+        text = crate::text::replace_word(&text, value, INPUT);
     }
     let text = pattern!(r#"https?://[^\s'")]+"#).replace_all(&text, |url: &regex::Captures<'_>| route::family(&url[0]));
     let text = pattern!(r"(regular expression): /.*").replace_all(&text, "$1");
@@ -97,20 +97,6 @@ pub fn normalise(message: &str, typed: &[&str]) -> String {
     let text = pattern!(r"<input>(\s*<input>)*").replace_all(&text, "…");
     // An empty value leaves nothing to mask, so a mask at the end is dropped to match it.
     crate::text::clip(text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(['…', ' ', ':', '.']), 200)
-}
-
-/// Masks `value` wherever it is not part of a longer word.
-fn replace_whole(text: &str, value: &str) -> String {
-    let mut masked = String::new();
-    let mut copied = 0;
-    for (start, _) in text.match_indices(value) {
-        let end = start + value.len();
-        if !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
-            masked.extend([&text[copied..start], INPUT]);
-            copied = end;
-        }
-    }
-    masked + &text[copied..]
 }
 
 /// A script's file name without its origin, query and bundle hash.

@@ -18,6 +18,20 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
+/// Replaces `value` wherever it is not part of a longer word.
+pub fn replace_word(text: &str, value: &str, with: &str) -> String {
+    let mut masked = String::new();
+    let mut copied = 0;
+    for (start, _) in text.match_indices(value) {
+        let end = start + value.len();
+        if !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
+            masked.extend([&text[copied..start], with]);
+            copied = end;
+        }
+    }
+    masked + &text[copied..]
+}
+
 /// A label without what varies between two sightings of one control: case, numbers, dates and typed text.
 pub fn shape(label: &str) -> String {
     if crate::marker::find(label).next().is_some() {

@@ -52,15 +52,21 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
-    /// Starts a run in a folder that is missing or empty.
-    pub fn create(path: impl AsRef<Path>, gate: &Gate) -> Result<Self, FolderError> {
-        let path = path.as_ref();
+    /// Refuses a folder that is neither missing nor empty.
+    pub fn check_free(path: &Path) -> Result<(), FolderError> {
         if path.join(RECORDS).exists() {
             return Err(FolderError::EarlierRun(path.to_owned()));
         }
         if path.is_file() || fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
             return Err(FolderError::Foreign(path.to_owned()));
         }
+        Ok(())
+    }
+
+    /// Starts a run in a folder that is missing or empty.
+    pub fn create(path: impl AsRef<Path>, gate: &Gate) -> Result<Self, FolderError> {
+        let path = path.as_ref();
+        Self::check_free(path)?;
         fs::create_dir_all(path).map_err(failed("create", path))?;
         // Of two runs that race for one folder, only one can create this file.
         let records = File::create_new(path.join(RECORDS)).map_err(|error| match error.kind() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use throng_shared::record::{Notice, Replayed};
+use throng_shared::record::{Ending, Notice, Replayed};
 use throng_shared::report::{Agent, Outcome, Verdict};
 
 use super::agents;
@@ -37,6 +37,9 @@ pub(super) fn doubts(ledger: &Ledger, agents: &[Agent]) -> Vec<String> {
             let reasons = reasons.into_iter().take(3).collect::<Vec<_>>().join("; ");
             doubts.push(sentence(&format!("{} of {} {fate}", affected.len(), count(agents.len(), "agent")), &reasons));
         }
+    }
+    if !matches!(ledger.ended, Some((_, Ending::Completed))) {
+        doubts.push("The run was cut short.".to_owned());
     }
     doubts.extend(too_little(ledger, agents));
     let tally = agents::total(agents.iter().map(|agent| &agent.tally));

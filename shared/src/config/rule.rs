@@ -26,6 +26,13 @@ impl RuleKind {
     }
 }
 
+impl super::Invariant {
+    /// An invariant counts as matched once it could be checked on some page.
+    pub fn rule_name(&self) -> String {
+        format!("invariants: {}", self.name)
+    }
+}
+
 impl Config {
     /// The name of every include, exclude and values rule.
     pub fn rule_names(&self) -> Vec<String> {
@@ -38,6 +45,7 @@ impl Config {
         .into_iter()
         .flat_map(|(kind, patterns)| patterns.iter().map(move |pattern| kind.name(pattern)))
         .chain(self.values.iter().map(|(pattern, _)| RuleKind::Value.name(pattern)))
+        .chain(self.invariants.iter().map(super::Invariant::rule_name))
         .collect()
     }
 }

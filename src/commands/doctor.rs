@@ -1,0 +1,33 @@
+//! `throng doctor`.
+
+use std::process::ExitCode;
+
+use crate::files;
+
+pub async fn run() -> anyhow::Result<ExitCode> {
+    let browser = async {
+        let (path, version) = (throng_worker::find_browser(false)?, throng_worker::check_browser(false).await?);
+        let is_shell = path.to_string_lossy().contains("headless");
+        let advice = if is_shell { "" } else { " (chromium-headless-shell needs a third of the memory)" };
+        anyhow::Ok(format!("{version} at {}{advice}", path.display()))
+    };
+    let settings = files::config(None).map(|config| match config == Default::default() {
+        true => "none; `throng init` writes a throng.yaml".to_owned(),
+        false => "throng.yaml is valid".to_owned(),
+    });
+    let output = tempfile::tempfile_in(".").map(|_| "this folder can take run folders".to_owned());
+    let cores = std::thread::available_parallelism()?;
+    let checks = [
+        ("browser", browser.await),
+        ("capacity", Ok(format!("{cores} cores, and memory for {} agents at once", throng_worker::slots_for_memory()))),
+        ("settings", settings),
+        ("output", output.map_err(|error| anyhow::anyhow!("cannot write here ({error}); pass --out"))),
+    ];
+    for (name, result) in &checks {
+        super::print(&match result {
+            Ok(state) => format!("ok       {name:<9} {state}\n"),
+            Err(error) => format!("PROBLEM  {name:<9} {error:#}\n"),
+        });
+    }
+    Ok(ExitCode::from(if checks.iter().all(|(_, result)| result.is_ok()) { 0 } else { crate::USAGE_OR_SET_UP }))
+}

@@ -1,0 +1,101 @@
+//! One file for each command.
+
+mod coordinator;
+mod demo;
+mod doctor;
+mod init;
+mod inspect;
+mod personas;
+mod replay;
+mod report;
+mod run;
+mod triage;
+mod worker;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run a crowd on the built-in demo shop
+    Demo(demo::Args),
+    /// Run a crowd on your app
+    Run(run::Args),
+    /// Replay the bugs of a run: exit 1 if one reproduces, else 3 if a trail broke off, else 0
+    Replay(replay::Args),
+    /// Rebuild the reports of a run from what it stored
+    Report(report::Args),
+    /// Record decisions about bugs
+    Triage(triage::Args),
+    /// List the built-in personas, or check persona files
+    Personas(personas::Args),
+    /// Show what an agent sees on a page, and what it leaves alone
+    Inspect(inspect::Args),
+    /// Write a commented throng.yaml
+    Init(init::Args),
+    /// Check that this machine can run a crowd
+    Doctor,
+    /// Serve campaigns to workers in other processes
+    Coordinator(coordinator::Args),
+    /// Run agents for a coordinator
+    Worker(worker::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub fn log_level(&self) -> &'static str {
+        if matches!(self, Self::Worker(_) | Self::Coordinator(_)) { "warn,throng=info" } else { "error,throng=warn" }
+    }
+
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Demo(args) => block_on(demo::run(args)),
+            Self::Run(args) => block_on(run::run(args)),
+            Self::Replay(args) => block_on(replay::run(args)),
+            Self::Report(args) => report::run(args),
+            Self::Triage(args) => triage::run(args),
+            Self::Personas(args) => personas::run(args),
+            Self::Inspect(args) => block_on(inspect::run(args)),
+            Self::Init(args) => init::run(args),
+            Self::Doctor => block_on(doctor::run()),
+            Self::Coordinator(args) => block_on(coordinator::run(args)),
+            Self::Worker(args) => block_on(worker::run(args)),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Cli::command(), "throng", &mut script);
+                print(&String::from_utf8_lossy(&script));
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+/// Throng needs a few percent of the processor time that its browsers do, so one thread serves many cores.
+fn block_on(command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
+    tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?.block_on(command)
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+fn print(text: &str) {
+    let _ = std::io::stdout().write_all(text.as_bytes());
+}
+
+/// Cancelled by Ctrl-C or SIGTERM, which from now on no longer end the process by themselves.
+pub fn interruption() -> std::io::Result<CancellationToken> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let token = CancellationToken::new();
+    let guard = token.clone().drop_guard();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = interrupt.recv() => drop(guard),
+            _ = terminate.recv() => drop(guard),
+        }
+    });
+    Ok(token)
+}

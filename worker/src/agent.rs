@@ -1,0 +1,253 @@
+//! One agent exploring: observe, decide, act, judge, until its budget is spent.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use throng_shared::key::Key;
+use throng_shared::persona::InputHabit;
+use throng_shared::record::{AgentState, Progress, Record, Tally};
+use throng_shared::route;
+use throng_shared::trail::{Action, Step};
+
+use crate::brain::{Brain, Journey, Move};
+use crate::crowd::Crowd;
+use crate::driver::{DriverError, Event, Pace, Purpose};
+use crate::login::account_for;
+use crate::path::{self, Addresses};
+use crate::session::{Effect, Session, SessionError};
+use crate::witness::Witness;
+
+/// The gap between the starts of two agents.
+const RAMP_LOOPBACK: Duration = Duration::from_millis(30);
+const RAMP_REMOTE: Duration = Duration::from_millis(300);
+/// An agent gives up after this many failures of its driver, or of the start page, with no step in between.
+const MAX_FAILURES: u32 = 4;
+
+pub struct Agent {
+    crowd: Arc<Crowd>,
+    brain: Brain,
+    witness: Witness,
+    progress: Progress,
+    /// The steps that are left of `--steps`.
+    allowance: u64,
+    failures: u32,
+    restarts: usize,
+}
+
+impl Agent {
+    pub fn new(crowd: Arc<Crowd>, agent: u32, attempt: u32, steps_taken: u64) -> Self {
+        let now = crowd.now_ms();
+        let progress = Progress {
+            agent,
+            attempt,
+            at_ms: now,
+            started_ms: now,
+            tally: Tally::default(),
+            state: AgentState::Running,
+            environment: String::new(),
+        };
+        Self {
+            brain: Brain::new(Arc::clone(&crowd), agent, attempt),
+            witness: Witness::new(agent, attempt),
+            allowance: crowd.plan.steps.map_or(u64::MAX, |steps| steps.saturating_sub(steps_taken)),
+            progress,
+            failures: 0,
+            restarts: agent as usize,
+            crowd,
+        }
+    }
+
+    pub async fn run(mut self) {
+        let plan = &self.crowd.plan;
+        let ramp = if plan.target_is_loopback() { RAMP_LOOPBACK } else { RAMP_REMOTE } * self.progress.agent;
+        let start_ms = (ramp.as_millis() as u64)
+            .min(plan.exploration_ms() / 4 * u64::from(self.progress.agent) / u64::from(plan.agents));
+        let time_left = self.crowd.until(plan.exploration_ms());
+        let work = async {
+            tokio::time::sleep(self.crowd.until(start_ms)).await;
+            self.keep_exploring().await
+        };
+        self.progress.state = match tokio::time::timeout(time_left, work).await {
+            Ok(Err(error)) => AgentState::Failed(error.to_string()),
+            _ => AgentState::Finished,
+        };
+        self.report();
+    }
+
+    async fn keep_exploring(&mut self) -> Result<(), SessionError> {
+        loop {
+            match self.explore().await {
+                Err(SessionError::Driver(error)) if self.failures < MAX_FAILURES => {
+                    tracing::debug!(agent = self.progress.agent, %error, "starting over with a new driver");
+                    self.failures += 1;
+                    tokio::time::sleep(Duration::from_millis(50) * self.failures.pow(3)).await;
+                }
+                ended => return ended,
+            }
+        }
+    }
+
+    async fn explore(&mut self) -> Result<(), SessionError> {
+        let (plan, agent) = (&self.crowd.plan, self.progress.agent);
+        let account =
+            account_for(self.crowd.scope.config.login.as_ref(), plan.persona_of(agent).role.as_deref(), agent);
+        let mut session = Session::new(Arc::clone(&self.crowd), agent.to_string(), account).await?;
+        self.progress.environment = session.driver.environment();
+        self.report();
+        let mut needs_restart = true;
+        while !self.is_spent() {
+            let chosen = if needs_restart { Move::Restart } else { self.brain.next(&session.view, &session.path) };
+            let effect = match chosen {
+                Move::Restart => self.restart(&mut session).await?,
+                Move::Travel(journey) => self.travel(&mut session, &journey).await?,
+                Move::Step(step) => self.act(&mut session, step).await?,
+            };
+            if effect.is_signed_out {
+                self.crowd.logins.forget(session.account.as_ref()).await;
+            }
+            needs_restart = effect.is_broken || effect.is_signed_out;
+        }
+        Ok(())
+    }
+
+    fn is_spent(&self) -> bool {
+        let has_had_its_turn =
+            self.crowd.now_ms() - self.progress.started_ms > self.crowd.turn_ms.load(Ordering::Relaxed);
+        self.brain.tally.steps >= self.allowance || has_had_its_turn && self.brain.tally.steps > 0
+    }
+
+    async fn restart(&mut self, session: &mut Session) -> Result<Effect, SessionError> {
+        self.brain.start_over();
+        session.restart(Pace::Hasty).await?;
+        let starts = &self.crowd.scope.starts;
+        let start = Step::open(&starts[self.restarts % starts.len()], "start at the beginning");
+        self.restarts += 1;
+        let failures = self.failures;
+        let effect = self.step(session, start).await?.map_err(|why| DriverError::Refused("the start page", why))?;
+        if effect.is_broken || effect.is_signed_out || session.view.screen.widgets.is_empty() {
+            // There is nothing to do but look again, which need not happen at full speed.
+            self.failures = (failures + 1).min(MAX_FAILURES);
+            tokio::time::sleep(Duration::from_millis(250) * self.failures).await;
+            if !effect.is_broken {
+                session.observe().await?;
+            }
+        }
+        Ok(effect)
+    }
+
+    /// A step that the brain chose.
+    async fn act(&mut self, session: &mut Session, step: Step) -> Result<Effect, SessionError> {
+        let from = Arc::clone(&session.view);
+        let effect = self.step(session, step).await?.ok();
+        let mut novelties: Vec<Key> = (session.events().iter())
+            .filter_map(|event| match event {
+                Event::Reply(reply) if reply.purpose != Purpose::Asset && reply.exchange.status < 400 => {
+                    Some(Key::of(&reply.exchange.method).and(&route::family(&reply.exchange.url)))
+                }
+                _ => None,
+            })
+            .collect();
+        // A new page runs all its libraries again, which is costly to list and says little.
+        if self.brain.is_on_new_ground() && !session.events().contains(&Event::Loaded) {
+            novelties.extend(session.driver.functions_run().await.unwrap_or_default());
+        }
+        self.brain.learn(&from, &session.view, effect.as_ref(), &novelties, &session.path);
+        Ok(effect.unwrap_or_default())
+    }
+
+    /// Goes by the address if that will do, and otherwise repeats the steps that built up the app's state.
+    async fn travel(&mut self, session: &mut Session, journey: &Journey) -> Result<Effect, SessionError> {
+        self.brain.start_over();
+        let direct = path::shorten(&journey.path, Addresses::Any, 0);
+        let is_worth_trying = !journey.needs_state && direct.len() < journey.path.len();
+        for way in is_worth_trying.then_some(&direct[..]).into_iter().chain([&journey.path[..]]) {
+            let set_out = session.path.len();
+            let mut is_skipping = false;
+            for taken in way {
+                // What an earlier leg did may be done already, so one that fails is passed over.
+                is_skipping &= !matches!(taken.step.action, Action::Open { .. });
+                if is_skipping || self.is_spent() {
+                    continue;
+                }
+                match self
+                    .step(session, Step { intent: "travel to something untried".to_owned(), ..taken.step.clone() })
+                    .await?
+                {
+                    Ok(effect) if effect.is_broken || effect.is_signed_out => {
+                        self.brain.mind.map.lock().missed(journey);
+                        return Ok(effect);
+                    }
+                    outcome => is_skipping = !outcome.is_ok_and(|effect| !effect.is_dead_end),
+                }
+            }
+            if self.brain.has_arrived(journey, &session.view) {
+                if way.len() < journey.path.len() {
+                    // The trail keeps the way that will also work on a fresh copy of the app.
+                    session.path.splice(set_out.., path::shorten(&journey.path, Addresses::Lasting, 0));
+                } else if is_worth_trying {
+                    self.brain.mind.map.lock().needs_state(journey.look);
+                }
+                return Ok(Effect::default());
+            }
+        }
+        self.brain.mind.map.lock().missed(journey);
+        let stranded = Effect { is_dead_end: true, ..Effect::default() };
+        self.brain.learn(&session.view, &session.view, Some(&stranded), &[], &session.path);
+        Ok(stranded)
+    }
+
+    /// Takes any step, counts it and reports what it showed.
+    async fn step(&mut self, session: &mut Session, step: Step) -> Result<Result<Effect, String>, DriverError> {
+        let from = Arc::clone(&session.view);
+        let mut outcome = session.take(step.clone()).await?;
+        tracing::trace!(
+            agent = self.progress.agent,
+            url = session.view.screen.url,
+            refused = outcome.as_ref().err(),
+            "{step} ({})",
+            step.intent
+        );
+        if let Ok(effect) = &mut outcome {
+            self.failures = 0;
+            count(&mut self.brain.tally, &step, effect);
+            self.witness.attend(session, &from, effect, &self.brain).await;
+        }
+        // Often at first, for the progress line, and then ever less often, so that a long run's log stays small.
+        let interval = (self.crowd.now_ms() / 40).clamp(500, 10_000);
+        if self.crowd.now_ms() - self.progress.at_ms > interval {
+            self.report();
+        }
+        Ok(outcome)
+    }
+
+    fn report(&mut self) {
+        (self.progress.at_ms, self.progress.tally) = (self.crowd.now_ms(), self.brain.tally.clone());
+        self.crowd.outbox.record(&Record::Progress(Box::new(self.progress.clone())));
+    }
+}
+
+fn count(tally: &mut Tally, step: &Step, effect: &Effect) {
+    tally.steps += 1;
+    match &step.action {
+        Action::Click | Action::DoubleClick | Action::RightClick | Action::Hover | Action::Drag { .. } => {
+            tally.clicks += 1
+        }
+        Action::Select { .. } | Action::Check { .. } | Action::Upload { .. } => tally.inputs += 1,
+        Action::Fill { text, class } => {
+            tally.inputs += 1;
+            tally.typed += 1;
+            tally.typed_characters += text.chars().count() as u64;
+            tally.typed_invalid += u64::from(class.habit() == InputHabit::Invalid);
+        }
+        _ => {}
+    }
+    if step.target.is_some()
+        && step.typed().is_none()
+        && !step.hurried
+        && (effect.blocked_write || effect.wrote && effect.requested)
+    {
+        tally.submissions += 1;
+        tally.submissions_blocked += u64::from(!(effect.wrote && effect.requested));
+    }
+}

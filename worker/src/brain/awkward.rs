@@ -1,0 +1,173 @@
+//! Values of each input class. They are awkward, never attacks.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use throng_shared::input::InputClass::{self, *};
+use throng_shared::screen::Field;
+use throng_shared::trail::Upload;
+
+use super::meaning::Meaning;
+use super::valid::{Asked, padded};
+
+/// One grey pixel.
+const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==";
+
+pub const UPLOAD_CLASSES: &[InputClass] = &[Plain, Empty, WrongType, NonLatin, VeryLong];
+
+/// The classes that suit a field, the most telling first.
+pub fn classes(meaning: Meaning, field: &Field) -> &'static [InputClass] {
+    match (meaning, field.kind.as_str()) {
+        (_, "range") => &[Lowest, Highest],
+        (_, "color" | "time") => &[Empty],
+        (_, "number") => &[Negative, Zero, Huge, Empty, Reversed, Fraction, Highest, Lowest],
+        (Meaning::Number | Meaning::Year, _) => &[
+            Negative,
+            WrongType,
+            Zero,
+            Huge,
+            Empty,
+            Reversed,
+            Fraction,
+            Highest,
+            LookAlikeDigits,
+            Separators,
+            Lowest,
+            Blank,
+        ],
+        (Meaning::Date, "text") => &[FarPast, FarFuture, ImpossibleDate, Reversed, Empty, WrongType, LookAlikeDigits],
+        (Meaning::Date, _) => &[FarPast, FarFuture, Reversed, Empty],
+        (Meaning::CardExpiry, _) => &[ImpossibleDate, Empty, WrongType],
+        (Meaning::Card | Meaning::CardCheck | Meaning::Phone | Meaning::Postcode | Meaning::Time, _) => {
+            &[Empty, WrongType, LookAlikeDigits, Zero, Huge]
+        }
+        (Meaning::Email, _) => &[Empty, WrongType, Duplicate, Quotes, Long, NonLatin, Percent],
+        (Meaning::Password, _) => &[Empty, VeryLong, NonLatin, Zero],
+        (Meaning::Url | Meaning::Domain, _) => &[WrongType, Empty, NonLatin, Percent, VeryLong, Duplicate, Quotes],
+        (Meaning::Search, _) => &[
+            Quotes,
+            Brackets,
+            Percent,
+            NonLatin,
+            Markup,
+            VeryLong,
+            Blank,
+            Empty,
+            Emoji,
+            Accented,
+            Separators,
+            Long,
+            Huge,
+            RightToLeft,
+            Negative,
+        ],
+        _ => &[
+            Quotes,
+            NonLatin,
+            VeryLong,
+            Empty,
+            Blank,
+            Markup,
+            Accented,
+            Percent,
+            Long,
+            Duplicate,
+            Emoji,
+            Brackets,
+            Separators,
+            Negative,
+            RightToLeft,
+            LookAlikeDigits,
+            Huge,
+        ],
+    }
+}
+
+/// `Duplicate` and `Reversed` depend on other values, so the form supplies those.
+pub fn value(class: InputClass, asked: &Asked<'_>) -> String {
+    let (marker, longest) = (&asked.marker, asked.longest());
+    let is_number = matches!(asked.meaning, Meaning::Number | Meaning::Year);
+    let text = match class {
+        Plain | Duplicate | Reversed => return asked.candidates().swap_remove(0),
+        Empty => return String::new(),
+        Blank => return "   ".to_owned(),
+        WrongType => return "abc".to_owned(),
+        Zero => return "0".to_owned(),
+        Negative => return "-1".to_owned(),
+        Fraction => return "0.005".to_owned(),
+        Huge => return "9".repeat(25),
+        Lowest => return asked.lowest().unwrap_or(1.0).to_string(),
+        Highest => {
+            return asked
+                .highest()
+                .unwrap_or(if asked.field.kind == "range" { 100.0 } else { 2_147_483_648.0 })
+                .to_string();
+        }
+        LookAlikeDigits => return "１２٣²".to_owned(),
+        Separators if is_number => return "1,000.5".to_owned(),
+        FarPast => return asked.date(1, 1, 1, 0),
+        FarFuture => return asked.date(9999, 12, 31, 0),
+        ImpossibleDate if asked.meaning == Meaning::CardExpiry => return "13/00".to_owned(),
+        ImpossibleDate => return asked.date(asked.today.year() + 1, 2, 31, 0),
+        Long => padded(marker, longest.min(if asked.meaning == Meaning::Prose { 400 } else { 60 })),
+        VeryLong => padded(marker, longest.min(if asked.meaning == Meaning::Prose { 5000 } else { 1200 })),
+        Accented => format!("{marker} Zoë Müller & Søn"),
+        NonLatin => "測試 Проверка".to_owned(),
+        RightToLeft => "مرحبا שלום".to_owned(),
+        Emoji => format!("🙂 {marker} 👩‍👩‍👧"),
+        Quotes => format!("'tis {marker} \"O'Neil"),
+        Brackets => format!("{marker} (a [b {{c *+?"),
+        Separators => format!("{marker},a;b|c/d\\e#f:"),
+        Percent => format!("{marker} 100% %s %"),
+        Markup => format!("<zq-mark>{marker}</zq-mark>"),
+    };
+    // Whatever is odd about an address goes before the reserved domain, or after it.
+    let word = || text.replace([' ', '"'], "").replacen('\'', "", 1);
+    match asked.meaning {
+        Meaning::Email => format!("{}@example.com", word()),
+        Meaning::Url => format!("https://example.com/{}", word()),
+        Meaning::Domain => format!("{}.example.com", word()),
+        Meaning::Path => format!("/{}/", word()),
+        Meaning::Handle if matches!(class, Long | VeryLong) => word(),
+        _ => text,
+    }
+}
+
+pub fn file(class: InputClass, field: &Field, marker: &str) -> Upload {
+    let wanted = ["csv", "json", "txt", "pdf"].into_iter().find(|extension| field.accept.contains(extension));
+    let extension = wanted.filter(|_| !field.accept.contains("image")).unwrap_or("png");
+    let content = match extension {
+        "png" => PNG.to_owned(),
+        "json" => BASE64_STANDARD.encode(r#"[{"name":"Maple","count":2}]"#),
+        "pdf" => BASE64_STANDARD.encode("%PDF-1.1\n%%EOF\n"),
+        _ => BASE64_STANDARD.encode("name,count\nMaple,2\n"),
+    };
+    let (name, base64) = match class {
+        Empty => (format!("{marker}.{extension}"), String::new()),
+        WrongType => (marker.to_owned(), BASE64_STANDARD.encode("just some words\n")),
+        NonLatin => (format!("測試 100% (1).{extension}"), content),
+        VeryLong => (format!("{}.{extension}", padded(marker, 200)), content),
+        _ => (format!("{marker}.{extension}"), content),
+    };
+    Upload { name, base64 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::brain::valid::tests::asked;
+
+    #[test]
+    fn no_value_can_reach_a_real_mailbox_host_or_phone() {
+        let field = Field::default();
+        for label in ["Email", "Website", "Domain", "Phone"] {
+            let asked = asked(label, &field, "");
+            let awkward = classes(asked.meaning, &field).iter().map(|class| value(*class, &asked));
+            for text in awkward.chain(asked.candidates()) {
+                let digits: String = text.chars().filter(char::is_ascii_digit).collect();
+                let is_reserved = text.contains("example.com") || digits.contains("20255501");
+                let is_no_address = !text.contains(['@', '.']) && !(7..=15).contains(&digits.len());
+                assert!(is_reserved || is_no_address, "{label}: {text}");
+            }
+        }
+    }
+}

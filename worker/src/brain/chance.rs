@@ -1,0 +1,272 @@
+//! Everything that could be tried on a screen, named so that the crowd can tell what is new.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use throng_shared::input::InputClass;
+use throng_shared::key::Key;
+use throng_shared::persona::InputHabit;
+use throng_shared::screen::{Gesture, Role, Widget};
+use throng_shared::{marker, pattern, route, text};
+
+use super::attempt::{Experiment, Impatience};
+use super::form::{Form, field_of, is_picker, leads_on};
+use super::meaning::Meaning;
+use super::{Mind, awkward};
+use crate::view::View;
+
+/// However many records an app has, they fall into this many lots, so a list cannot offer novelty for ever.
+const LOTS: u64 = 32;
+/// Of a longer list of options, only the first few and the last are tried.
+const SHORT_LIST: usize = 12;
+const SHORTCUTS: [&str; 8] = ["Escape", "Enter", "ArrowDown", "ArrowRight", "/", "?", "Control+k", "Control+z"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sort {
+    /// Follow a link.
+    Visit,
+    /// Use any other control.
+    Act,
+    /// Get a form accepted, and go on from there.
+    Flow,
+    Input(InputHabit),
+}
+
+/// What the map knows a chance by.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lead {
+    pub key: Key,
+    /// Its close and its distant relatives. The more of them have led to nothing new, the less it promises.
+    pub kin: [Key; 2],
+    pub sort: Sort,
+    pub is_core: bool,
+    pub weight: f32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Deed {
+    Use(Gesture),
+    /// Click again and again: to the last page, or until the list is empty.
+    Repeat,
+    /// Answer a native dialog with Cancel.
+    Decline,
+    Form(usize, Experiment),
+    Press(&'static str),
+    Scroll,
+    Reload,
+    Back,
+}
+
+pub struct Chance {
+    pub lead: Lead,
+    pub deed: Deed,
+    /// The position of its widget on the screen.
+    pub widget: Option<usize>,
+}
+
+pub fn list(view: &View, forms: &[Form<'_>], mind: &mut Mind) -> Vec<Chance> {
+    let mut chances = Vec::new();
+    let family = Key::of(&route::family(&view.screen.url));
+    let page =
+        family.with(Key(Key::of(route::local_part(&view.screen.url).split('?').next().unwrap_or_default()).0 % LOTS));
+    let mut rows: HashMap<u32, u64> = HashMap::new();
+    for (index, (widget, key)) in view.widgets().enumerate() {
+        let row = rows.entry(widget.build).and_modify(|row| *row += 1).or_default();
+        of_widget(widget, key, (family, page, *row), mind, |lead, deed| {
+            chances.push(Chance { lead, deed, widget: Some(index) })
+        });
+    }
+    for (number, form) in forms.iter().enumerate() {
+        let position = view.screen.widgets.iter().position(|widget| widget.handle == form.inputs[0].0.handle);
+        of_form(form, page, mind, |lead, experiment| {
+            chances.push(Chance { lead, deed: Deed::Form(number, experiment), widget: position })
+        });
+    }
+
+    let keys = SHORTCUTS
+        .iter()
+        .filter(|key| view.screen.shortcuts || **key == "Escape" && view.screen.dialog.is_some())
+        .map(|key| (Deed::Press(key), *key, 0.1));
+    let scroll = view.screen.scrolls.then_some((Deed::Scroll, "scroll", 0.15));
+    for (deed, name, weight) in keys.chain(scroll).chain([(Deed::Reload, "reload", 0.12), (Deed::Back, "back", 0.12)]) {
+        let lead = Lead {
+            key: view.id.and(name),
+            kin: [family.and(name), Key::of(name)],
+            sort: Sort::Act,
+            is_core: false,
+            weight,
+        };
+        chances.push(Chance { lead, deed, widget: None });
+    }
+    chances
+}
+
+fn of_widget(
+    widget: &Widget,
+    key: Key,
+    (family, page, row): (Key, Key, u64),
+    mind: &Mind,
+    mut offer: impl FnMut(Lead, Deed),
+) {
+    let build = Key(widget.build.into());
+    let is_address = widget.role == Role::Link && widget.href.starts_with("http") && !widget.href.ends_with('#');
+    let mut lead = Lead { key, kin: [key, build], sort: Sort::Act, is_core: mind.is_core(widget), weight: 1.0 };
+    if is_address {
+        let (address, query) = (route::local_part(&widget.href), route::query_shape(&widget.href));
+        let names: String = query.split('&').map(|pair| pair.split('=').next().unwrap_or_default()).collect();
+        let anchor = address.split_once('#').map(|(_, anchor)| anchor).filter(|anchor| !anchor.starts_with(['/', '!']));
+        let destination = Key::of(&route::family(address));
+        // A query often chooses another view of one page, but sorting and filtering give endless variants.
+        lead.kin[0] = if anchor.is_some() { build.and("anchor") } else { destination.and(&names) };
+        lead.kin[1] = if query.is_empty() && anchor.is_none() { destination.and("any") } else { build };
+        let lot = if marker::is_in(address) { 0 } else { Key::of(address).0 % LOTS };
+        lead.key = Key::of(&route::template(address)).and(&query).with(Key(lot));
+        lead.sort = Sort::Visit;
+    } else if widget.row.is_some() {
+        let verb = if widget.role == Role::Button {
+            text::shape(widget.label.split(' ').next().unwrap_or_default())
+        } else {
+            String::new()
+        };
+        lead.kin[0] = family.with(build).and(&verb);
+        let is_typed = marker::is_in(widget.row.as_deref().unwrap_or_default());
+        lead.key = lead.kin[0].with(Key(if is_typed { LOTS + row % 3 } else { key.with(Key(row)).0 % LOTS }));
+    } else if !widget.chrome {
+        let number = if widget.label.len() < 4 { widget.label.as_str() } else { "" };
+        (lead.key, lead.kin[0]) = (key.with(page).and(number), key.with(family));
+    }
+
+    let variant = |name: &str, weight: f32| Lead {
+        key: lead.key.and(name),
+        kin: [lead.kin[0].and(name), lead.kin[1].and(name)],
+        sort: Sort::Act,
+        weight,
+        ..lead
+    };
+    let is_formless_switch = matches!(widget.role, Role::Checkbox | Role::Radio)
+        && (widget.form.is_none() || widget.row.is_some() || widget.bulk);
+    if is_formless_switch
+        || matches!(widget.role, Role::Link | Role::Button | Role::Tab | Role::Option)
+        || widget.gestures.contains(&Gesture::Click)
+    {
+        let weight = match () {
+            () if is_address => 1.0,
+            () if widget.selected && !is_formless_switch => 0.2,
+            () if widget.submits && widget.form.is_some() || is_formless_switch && widget.form.is_some() => 0.3,
+            () => 1.0,
+        };
+        offer(Lead { weight, ..lead }, Deed::Use(Gesture::Click));
+    }
+    for (gesture, name, weight) in [
+        (Gesture::Double, "double", 1.0),
+        (Gesture::Context, "context", 0.7),
+        (Gesture::Hover, "hover", 0.4),
+        (Gesture::Drag, "drag", 0.7),
+    ] {
+        if widget.gestures.contains(&gesture) {
+            offer(variant(name, weight), Deed::Use(gesture));
+        }
+    }
+    if widget.role == Role::Pane {
+        offer(variant("scroll", 0.3), Deed::Scroll);
+    }
+    if matches!(widget.role, Role::Button | Role::Link) && !widget.chrome {
+        if pattern!(r"(?i)^\W*(next|older|newer|prev|(load|show) more|remove|delete|increase|decrease)|^[+−›»→×✕-]$")
+            .is_match(&widget.label)
+        {
+            offer(
+                Lead {
+                    key: lead.kin[1].with(family).with(Key::of(widget.label.split(' ').next().unwrap_or_default())),
+                    ..variant("repeat", 0.7)
+                },
+                Deed::Repeat,
+            );
+        }
+        if widget.role == Role::Button && !widget.submits {
+            offer(Lead { key: lead.kin[0].and("double"), ..variant("double", 0.1) }, Deed::Use(Gesture::Double));
+        }
+        if pattern!(r"(?i)^(delete|remove|discard|clear|rename)").is_match(&widget.label) {
+            offer(Lead { key: lead.kin[0].and("decline"), ..variant("decline", 0.1) }, Deed::Decline);
+        }
+    }
+}
+
+/// The field that starts the range which `end` ends: the one just before it, if both hold numbers or both dates.
+pub fn range_start(form: &Form<'_>, end: Key, mind: &mut Mind) -> Option<Key> {
+    let fields: Vec<_> = form.inputs.iter().filter(|(widget, _)| widget.role == Role::Field).collect();
+    let pair = fields.windows(2).find(|pair| pair[1].1 == end)?;
+    let [first, second] = [pair[0], pair[1]].map(|(widget, key)| mind.meaning(form.key.with(*key), widget));
+    (first == second).then_some(pair[0].1)
+}
+
+fn of_form(form: &Form<'_>, page: Key, mind: &mut Mind, mut offer: impl FnMut(Lead, Experiment)) {
+    let main = form.submits.first().map(|(button, _)| *button);
+    let is_core =
+        main.is_some_and(|button| mind.is_core(button)) || form.inputs.iter().any(|(widget, _)| mind.is_task(widget));
+    let flow =
+        |key: Key, kin: Key, weight| Lead { key, kin: [kin, form.key.and("flows")], sort: Sort::Flow, is_core, weight };
+    let is_everywhere = form.inputs[0].0.chrome;
+    offer(flow(if is_everywhere { form.key } else { form.key.with(page) }, form.key, 2.0), Experiment::Solve);
+    for (_, button) in form.submits.iter().skip(1) {
+        offer(flow(form.key.with(*button), form.key.with(*button), 0.8), Experiment::SendWith { button: *button });
+    }
+    if main.is_some_and(|button| !button.chrome) {
+        let weight = if main.is_some_and(|button| leads_on(&button.label)) { 0.8 } else { 0.3 };
+        for (index, impatience) in
+            [Impatience::DoubleSubmit, Impatience::BackAndResend, Impatience::Reload, Impatience::LeaveEarly]
+                .into_iter()
+                .enumerate()
+        {
+            offer(
+                flow(form.key.with(Key(index as u64)), form.key.and("impatient"), weight),
+                Experiment::Impatient(impatience),
+            );
+        }
+    }
+
+    for (widget, key) in &form.inputs {
+        let (field, slot) = (field_of(widget), form.key.with(*key));
+        let options = match widget.role {
+            _ if is_picker(widget) => 6,
+            Role::Select => field.options.len(),
+            Role::Checkbox | Role::Radio => usize::from(widget.row.is_none() && !widget.bulk),
+            _ => 0,
+        };
+        let is_worth_it = |option: &usize| {
+            (options <= SHORT_LIST || *option < 3 || option + 1 == options)
+                && field.options.get(*option).is_none_or(|label| !label.contains('@'))
+        };
+        for option in (0..options).filter(is_worth_it) {
+            let group = if widget.role == Role::Select { slot } else { form.key.and(&widget.name) };
+            let weight = if form.is_main() { 1.2 } else { 0.6 };
+            offer(
+                flow(slot.with(Key(option as u64)), group.and("choices"), weight),
+                Experiment::Choose { field: *key, option },
+            );
+        }
+        let meaning = mind.meaning(slot, widget);
+        let classes = match widget.role {
+            Role::Field => awkward::classes(meaning, field),
+            Role::Upload => awkward::UPLOAD_CLASSES,
+            _ => &[],
+        };
+        for (rank, class) in classes.iter().enumerate() {
+            let is_pointless = *class == InputClass::Markup && field.rich
+                || *class == InputClass::Reversed && range_start(form, *key, mind).is_none();
+            if !is_pointless {
+                // Numbers and dates are parsed, and parsing fails in more ways than storing does.
+                let weight =
+                    (if matches!(meaning, Meaning::Number | Meaning::Date | Meaning::Search) { 1.5 } else { 1.0 })
+                        / (1.0 + 0.05 * rank as f32);
+                let lead = Lead {
+                    key: slot.and(class.phrase()),
+                    kin: [slot, key.and(class.phrase())],
+                    sort: Sort::Input(class.habit()),
+                    is_core,
+                    weight,
+                };
+                offer(lead, Experiment::Vary { field: *key, class: *class });
+            }
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! The built-in brain. It needs no model: it scores what a screen offers by how new that is to the crowd and how much
+//! it appeals to the persona, and travels when something elsewhere scores far better.
+
+mod attempt;
+mod awkward;
+mod chance;
+mod character;
+mod errand;
+mod form;
+mod map;
+mod meaning;
+mod mind;
+mod tarpit;
+mod valid;
+
+use std::sync::Arc;
+
+use rand::RngExt;
+use throng_shared::key::Key;
+use throng_shared::persona::Persona;
+use throng_shared::record::Tally;
+use throng_shared::trail::{Action, Step};
+
+use self::attempt::Experiment;
+use self::chance::{Chance, Deed, Lead, Sort};
+use self::character::Character;
+use self::errand::Errand;
+use self::form::Form;
+pub use self::map::{Fact, Journey, Map};
+pub use self::mind::Mind;
+use self::tarpit::{Rung, Tarpit};
+use crate::crowd::Crowd;
+use crate::path::{self, Addresses, Taken};
+use crate::session::Effect;
+use crate::view::View;
+
+/// An agent starts afresh after this many steps, which keeps trails short.
+const EPISODE: usize = 120;
+const LONGEST_JOURNEY: usize = 40;
+/// How many earlier legs that stored something a journey repeats, when the address alone does not lead there.
+const JOURNEY_LEGS: usize = 5;
+/// For how many decisions an agent stays on a page that it has primed with an awkward value.
+const FOLLOW_THROUGH: u32 = 6;
+
+pub enum Move {
+    Step(Step),
+    Travel(Journey),
+    Restart,
+}
+
+pub struct Brain {
+    pub mind: Mind,
+    pub tally: Tally,
+    persona: Persona,
+    errand: Errand,
+    /// What the errand is trying, whether that is a first, and whether it has led to anything new so far.
+    trying: Option<(Lead, bool)>,
+    has_gained: bool,
+    /// What the agent has travelled here for.
+    errand_ahead: Option<Key>,
+    last_position: usize,
+    staying: u32,
+    is_at_dead_end: bool,
+    tarpit: Tarpit,
+}
+
+impl Brain {
+    pub fn new(crowd: Arc<Crowd>, agent: u32, attempt: u32) -> Self {
+        let persona = crowd.plan.persona_of(agent).clone();
+        let (tally, errand, tarpit) = Default::default();
+        let mind = Mind::new(crowd, agent, attempt);
+        Self {
+            mind,
+            tally,
+            persona,
+            errand,
+            trying: None,
+            has_gained: false,
+            errand_ahead: None,
+            last_position: 0,
+            staying: 0,
+            is_at_dead_end: false,
+            tarpit,
+        }
+    }
+
+    pub fn next(&mut self, view: &View, path: &[Taken]) -> Move {
+        let character = Character::draw(&self.persona, &mut self.mind.rng);
+        if self.errand.is_lengthy() && self.mind.rng.random_bool(character.restlessness()) {
+            if let Some((lead, _)) = self.trying.take_if(|(lead, _)| self.errand.is_unsent() || lead.sort == Sort::Flow)
+            {
+                self.mind.map.lock().abandon(&lead);
+            }
+            self.errand = Errand::default();
+        }
+        let chosen = match self.errand.next(view, character, &mut self.mind, &mut self.tally) {
+            Some(step) => Move::Step(step),
+            None => self.decide(view, path, character),
+        };
+        if let Move::Step(step) = &chosen {
+            self.tarpit.note(step);
+        }
+        chosen
+    }
+
+    /// Whether the step under way is the first of its kind, and so worth measuring coverage for.
+    pub fn is_on_new_ground(&self) -> bool {
+        self.trying.is_some_and(|(_, is_first)| is_first) && !self.errand.is_lengthy()
+    }
+
+    /// Takes in what a step led to. `novelties` are the routes and functions that it touched.
+    pub fn learn(&mut self, from: &View, view: &View, effect: Option<&Effect>, novelties: &[Key], path: &[Taken]) {
+        let mut map = self.mind.map.lock();
+        self.has_gained |= novelties.iter().filter(|key| map.discover(**key)).count() > 0;
+        self.is_at_dead_end = effect.is_some_and(|effect| effect.is_dead_end);
+        if let Some((lead, _)) = self.trying.filter(|_| effect.is_some_and(|effect| effect.is_broken)) {
+            map.shun(&lead);
+        }
+        drop(map);
+        match effect {
+            Some(effect) if !effect.is_dead_end => {
+                self.errand.learn(from, view, effect, path, &mut self.mind, &mut self.tally);
+                // The screens inside a flow have chances of their own, for this agent's colleagues.
+                if from.id != view.id && self.errand.is_lengthy() {
+                    self.survey(view, &Form::all(view), path);
+                }
+            }
+            None if self.errand.is_unsent() => {}
+            _ => self.errand = Errand::default(),
+        }
+    }
+
+    /// Drops what the agent was doing, since it has moved by other means than its own steps.
+    pub fn start_over(&mut self) {
+        self.conclude();
+        (self.errand, self.tarpit, self.staying, self.is_at_dead_end) = Default::default();
+    }
+
+    /// Whether a journey's lead is on this screen. If so, it is what the agent does next.
+    pub fn has_arrived(&mut self, journey: &Journey, view: &View) -> bool {
+        let Some(lead) = journey.lead else { return !view.screen.widgets.is_empty() };
+        let is_here =
+            chance::list(view, &Form::all(view), &mut self.mind).iter().any(|chance| chance.lead.key == lead.key);
+        self.errand_ahead = is_here.then_some(lead.key);
+        is_here
+    }
+
+    /// Lists the screen's chances, and puts the new ones on the map.
+    fn survey(&mut self, view: &View, forms: &[Form<'_>], path: &[Taken]) -> Vec<Chance> {
+        let chances = chance::list(view, forms, &mut self.mind);
+        let mut map = self.mind.map.lock();
+        let leads = || chances.iter().filter(|chance| chance.widget.is_some()).map(|chance| &chance.lead);
+        self.has_gained |= leads().filter(|lead| map.discover(lead.kin[0])).count() > 0;
+        map.survey(view.look, leads(), || {
+            let ways = [JOURNEY_LEGS, 0].into_iter().map(|legs| path::shorten(path, Addresses::Lasting, legs));
+            ways.into_iter().find(|way| way.len() <= LONGEST_JOURNEY)
+        });
+        let is_new = map.discover(view.id);
+        drop(map);
+        if is_new {
+            self.mind.read(view);
+        }
+        chances
+    }
+
+    /// Credits the errand that has ended, and says whether it was progress.
+    fn conclude(&mut self) -> bool {
+        let gained = std::mem::take(&mut self.has_gained);
+        self.trying.take().is_none_or(|(lead, is_first)| {
+            let mut map = self.mind.map.lock();
+            map.credit(&lead, gained);
+            is_first && lead.sort != Sort::Act && lead.sort != Sort::Visit
+        }) || gained
+    }
+
+    fn decide(&mut self, view: &View, path: &[Taken], character: Character) -> Move {
+        let forms = Form::all(view);
+        let chances = if self.is_at_dead_end { Vec::new() } else { self.survey(view, &forms, path) };
+        let had_lead = self.trying.is_some();
+        let gained = self.has_gained;
+        let progressed = self.conclude() && had_lead || gained;
+        if let Some((screen, steps)) = self.tarpit.arrive(view.id, progressed) {
+            self.tally.tarpits_escaped += 1;
+            let mut map = self.mind.map.lock();
+            if map.escape(screen).is_none() {
+                map.publish(Fact::Escape { screen, steps });
+            }
+        }
+        self.staying = if std::mem::take(&mut self.errand).has_primed_the_page {
+            FOLLOW_THROUGH
+        } else {
+            self.staying.saturating_sub(1)
+        };
+
+        let ahead = self.errand_ahead.take().and_then(|key| chances.iter().find(|chance| chance.lead.key == key));
+        if let Some(chance) = ahead.filter(|chance| self.mind.map.lock().is_untried(&chance.lead)) {
+            return self.begin(chance, view, &forms, character);
+        }
+        if path.len() > EPISODE && self.staying == 0 {
+            return Move::Restart;
+        }
+        let best = self.best(&chances, view, character);
+        if self.mind.crowd.plan.parts.escapes && self.staying == 0 {
+            let to_beat = best.map_or(0.0, |(_, score)| score * character.attachment());
+            if let Some(journey) = self.mind.map.lock().claim(|sort, is_core| character.appeal(sort, is_core), to_beat)
+            {
+                return Move::Travel(journey);
+            }
+            while let Some(rung) = self.tarpit.rung(view.id) {
+                if let Some(escape) = self.climb(rung, &chances, view, &forms, character) {
+                    return escape;
+                }
+            }
+        }
+        match best {
+            Some((chance, _)) => self.begin(chance, view, &forms, character),
+            None => self.leave(),
+        }
+    }
+
+    /// The chance that the agent likes best, and the highest plain score on the screen.
+    fn best<'a>(&mut self, chances: &'a [Chance], view: &View, character: Character) -> Option<(&'a Chance, f32)> {
+        let (map, count) = (self.mind.map.lock(), view.keys.len().max(1));
+        let mut highest = 0.0f32;
+        let scored = chances.iter().filter_map(|chance| {
+            // Following through means using the page as it is now, not changing or reloading it.
+            let undoes = matches!(chance.deed, Deed::Reload | Deed::Back) || matches!(chance.lead.sort, Sort::Input(_));
+            if self.staying > 0 && undoes || view.screen.widgets.is_empty() && view.spared.is_empty() {
+                return None;
+            }
+            let score = map.promise(&chance.lead) * character.appeal(chance.lead.sort, chance.lead.is_core);
+            highest = highest.max(score);
+            let distance =
+                chance.widget.map_or(count, |position| (position + count - self.last_position % count) % count);
+            Some((chance, score * character.whim(distance, map.is_untried(&chance.lead), &mut self.mind.rng)))
+        });
+        let (chance, _) = scored.max_by(|one, other| one.1.total_cmp(&other.1))?;
+        Some((chance, highest))
+    }
+
+    fn begin(&mut self, chance: &Chance, view: &View, forms: &[Form<'_>], character: Character) -> Move {
+        let mut map = self.mind.map.lock();
+        self.trying = Some((chance.lead, map.is_untried(&chance.lead)));
+        map.begin(&chance.lead);
+        drop(map);
+        self.last_position = chance.widget.unwrap_or(self.last_position);
+        let errand = Errand::begin(chance, view, forms, character, &mut self.mind, &mut self.tally);
+        self.run(errand, view, character).unwrap_or(Move::Restart)
+    }
+
+    fn run(&mut self, errand: Errand, view: &View, character: Character) -> Option<Move> {
+        self.errand = errand;
+        self.errand.next(view, character, &mut self.mind, &mut self.tally).map(Move::Step)
+    }
+
+    /// The move for one rung of the ladder out of a tarpit, if that rung applies here.
+    fn climb(
+        &mut self,
+        rung: Rung,
+        chances: &[Chance],
+        view: &View,
+        forms: &[Form<'_>],
+        character: Character,
+    ) -> Option<Move> {
+        let escaping = |action| vec![Step::new(action, None, "get out of here")];
+        let steps = match rung {
+            Rung::Known => self.mind.map.lock().escape(view.id)?,
+            Rung::SolveForm => {
+                let solves = |chance: &&Chance| matches!(chance.deed, Deed::Form(number, Experiment::Solve) if !forms[number].inputs[0].0.chrome);
+                return Some(self.begin(chances.iter().find(solves)?, view, forms, character));
+            }
+            Rung::Untried => {
+                let map = self.mind.map.lock();
+                let untried = chances.iter().filter(|chance| map.is_untried(&chance.lead));
+                let chance =
+                    untried.max_by(|one, other| map.promise(&one.lead).total_cmp(&map.promise(&other.lead)))?;
+                drop(map);
+                return Some(self.begin(chance, view, forms, character));
+            }
+            Rung::Escape => escaping(Action::Press { key: "Escape".to_owned() }),
+            Rung::Back => escaping(Action::Back),
+            Rung::Leave => return Some(self.leave()),
+        };
+        self.run(Errand::of_steps(steps), view, character)
+    }
+
+    fn leave(&mut self) -> Move {
+        let draw = self.mind.rng.random();
+        let journey = self.mind.map.lock().anywhere(draw).filter(|_| self.mind.crowd.plan.parts.escapes);
+        journey.map_or(Move::Restart, Move::Travel)
+    }
+}

@@ -1,0 +1,93 @@
+//! What the agents of one campaign on one worker have in common.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use throng_shared::campaign::{Campaign, Plan};
+use throng_shared::key::Key;
+use throng_shared::record::{Notice, Record};
+
+use crate::brain::Map;
+use crate::driver::chromium::Chromium;
+use crate::driver::{self, Driver};
+use crate::guard::{Accounts, Pacer, Scope, Secrets};
+use crate::login::Logins;
+use crate::outbox::Outbox;
+use crate::source_map::SourceMaps;
+
+pub struct Crowd {
+    pub plan: Plan,
+    pub scope: Arc<Scope>,
+    pub outbox: Arc<Outbox>,
+    pub accounts: Accounts,
+    pub pacer: Pacer,
+    pub logins: Logins,
+    pub source_maps: SourceMaps,
+    pub map: Arc<Mutex<Map>>,
+    /// How long each agent may explore while others wait for a slot.
+    pub turn_ms: AtomicU64,
+    pub checks_waiting: AtomicU32,
+    /// The time that agents have spent on accessibility audits.
+    pub audit_ms: AtomicU64,
+    started: Instant,
+    elapsed_before: Duration,
+    headed: bool,
+    browser: tokio::sync::Mutex<Option<Arc<Chromium>>>,
+}
+
+impl Crowd {
+    pub fn new(campaign: Campaign, elapsed: Duration, headed: bool) -> Self {
+        let outbox = Arc::new(Outbox::new(Secrets::new(&campaign.config)));
+        Self {
+            scope: Arc::new(Scope::new(&campaign, Arc::clone(&outbox))),
+            accounts: Accounts::new(&campaign.config),
+            pacer: Pacer::default(),
+            logins: Logins::default(),
+            source_maps: SourceMaps::default(),
+            map: Arc::new(Mutex::new(Map::shared_through(Arc::clone(&outbox)))),
+            turn_ms: AtomicU64::new(u64::MAX),
+            checks_waiting: AtomicU32::default(),
+            audit_ms: AtomicU64::default(),
+            started: Instant::now(),
+            elapsed_before: elapsed,
+            headed,
+            browser: tokio::sync::Mutex::default(),
+            plan: campaign.plan,
+            outbox,
+        }
+    }
+
+    /// The campaign's clock.
+    pub fn now_ms(&self) -> u64 {
+        (self.elapsed_before + self.started.elapsed()).as_millis() as u64
+    }
+
+    /// The time left until the campaign's clock reads `deadline_ms`.
+    pub fn until(&self, deadline_ms: u64) -> Duration {
+        Duration::from_millis(deadline_ms.saturating_sub(self.now_ms()))
+    }
+
+    pub fn is_headed(&self) -> bool {
+        self.headed
+    }
+
+    pub fn has_checks_waiting(&self) -> bool {
+        self.checks_waiting.load(Ordering::Relaxed) > 0
+    }
+
+    pub fn notice(&self, about: &str, notice: Notice) {
+        self.outbox.record_once(Key::of("notice").and(about), || Record::Notice(notice));
+    }
+
+    /// A driver in the campaign's browser, which is started on first use and again if it has died.
+    pub async fn driver(&self, user: String) -> driver::Result<Box<dyn Driver>> {
+        let mut browser = self.browser.lock().await;
+        let alive = match browser.take().filter(|browser| browser.is_alive()) {
+            Some(alive) => alive,
+            None => Chromium::launch(Arc::clone(&self.scope), self.headed).await?,
+        };
+        Ok(browser.insert(alive).driver(user))
+    }
+}

@@ -1,0 +1,158 @@
+//! Drivers observe, perform, reset and take screenshots. They report facts and judge nothing.
+
+pub mod chromium;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use throng_shared::config::{InvariantRule, Secret};
+use throng_shared::finding::{Exchange, StackFrame};
+use throng_shared::key::Key;
+use throng_shared::record::Advisory;
+use throng_shared::screen::{Anomaly, Screen};
+use throng_shared::trail::Action;
+
+/// A failure of the driver itself, which is never a finding.
+#[derive(Debug, thiserror::Error)]
+pub enum DriverError {
+    #[error("the browser has gone")]
+    Gone,
+    #[error("the browser did not answer {0} in time")]
+    Silent(&'static str),
+    #[error("the browser refused {0}: {1}")]
+    Refused(&'static str, String),
+    #[error("the page has hung or crashed")]
+    Broken,
+    #[error("{0}")]
+    Launch(String),
+}
+
+pub type Result<T> = std::result::Result<T, DriverError>;
+
+/// Whether a driver may take short cuts that change the app's timing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    Hasty,
+    Careful,
+}
+
+pub struct Act<'a> {
+    /// An address to open is absolute here.
+    pub action: &'a Action,
+    pub widget: Option<u32>,
+    pub onto: Option<u32>,
+    pub cancels: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    Refused(String),
+}
+
+#[derive(Clone, Copy)]
+pub struct Look<'a> {
+    /// Whether to wait for the app to come to rest first.
+    pub settle: bool,
+    /// Rows that show these are seen however long their list is.
+    pub markers: &'a [String],
+    pub symptoms: bool,
+}
+
+/// What happened between two observations, in order.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// An uncaught exception or an unhandled rejection.
+    Exception {
+        name: String,
+        message: String,
+        stack: Vec<StackFrame>,
+    },
+    ConsoleError {
+        text: String,
+        stack: Vec<StackFrame>,
+    },
+    Reply(Reply),
+    /// A request got no reply, for instance because the page was left.
+    Dropped,
+    /// A request was still waiting when the driver gave up on it.
+    Unanswered,
+    /// `awaited` says whether the app's own code waits for the answer, and so may fail for the lack of it.
+    Blocked {
+        origin: String,
+        is_write: bool,
+        awaited: bool,
+    },
+    /// The server asked for HTTP authentication, and was given the credentials.
+    Authenticated,
+    /// A new document was loaded.
+    Loaded,
+    /// A native dialog, a download, a file chooser or another tab opened.
+    Surfaced,
+    Hang,
+    Crash,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    pub exchange: Exchange,
+    pub purpose: Purpose,
+    /// The start of the request's body.
+    pub sent: String,
+    pub latency: Duration,
+    pub retry_after: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    Page,
+    #[default]
+    Data,
+    Asset,
+}
+
+pub fn is_read(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD" | "OPTIONS")
+}
+
+/// Where a widget is, for a person and for a test.
+pub struct Pointer {
+    pub mark: Option<[u16; 4]>,
+    pub selectors: Vec<String>,
+}
+
+/// What a screenshot must not show.
+#[derive(Default, serde::Serialize)]
+pub struct Hidden<'a> {
+    pub handles: Vec<u32>,
+    pub regions: &'a [String],
+    pub secrets: Vec<String>,
+}
+
+/// One user's device: nothing that it stores is seen by another.
+#[async_trait]
+pub trait Driver: Send + Sync {
+    fn environment(&self) -> String;
+    /// Forgets everything that the app has stored. At a careful pace, caches go too.
+    async fn reset(&mut self, pace: Pace) -> Result<()>;
+    /// Makes the current page the first, so that Back cannot leave the trail.
+    async fn forget_history(&mut self) -> Result<()>;
+    async fn perform(&mut self, act: Act<'_>) -> Result<Outcome>;
+    /// After a hang or a crash the screen is empty, and only `reset` helps.
+    async fn observe(&mut self, look: Look<'_>) -> Result<(Screen, Vec<Event>)>;
+    async fn screenshot(&mut self, hidden: &Hidden<'_>) -> Result<Vec<u8>>;
+    async fn point_at(&mut self, widget: u32) -> Result<Pointer>;
+
+    /// Faults of layout, which cost too much to look for at every step.
+    async fn misfits(&mut self) -> Result<Vec<Anomaly>>;
+    async fn audit(&mut self) -> Result<Vec<Advisory>>;
+    async fn holds(&mut self, rule: &InvariantRule) -> Result<bool>;
+    /// The app's functions that have run since the last call.
+    async fn functions_run(&mut self) -> Result<Vec<Key>>;
+
+    /// The user name and password with which to answer HTTP authentication, and whether to allow sign-in origins.
+    fn set_credentials(&mut self, credentials: Option<(String, Secret)>, is_signing_in: bool);
+    /// Cookies and local storage, as a Playwright storage state.
+    async fn storage(&mut self) -> Result<Secret>;
+    async fn restore(&mut self, storage: &Secret) -> Result<()>;
+}

@@ -1,0 +1,179 @@
+//! Keeps passwords, cookies, tokens and keys out of everything that leaves the worker.
+
+use std::collections::VecDeque;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use parking_lot::RwLock;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use throng_shared::config::{Config, LoginStep, Secret};
+use throng_shared::{marker, pattern};
+
+const REDACTED: &str = "[redacted]";
+/// Cookies come and go with sessions, and only the latest are remembered.
+const MAX_LEARNED: usize = 64;
+/// Anything shorter may also be an ordinary word, so it is replaced only where it stands alone in free text.
+const DISTINCTIVE: usize = 8;
+/// Fields whose values Throng chooses from a fixed set or computes.
+const STRUCTURAL: &[&str] =
+    &["action", "role", "kind", "class", "state", "what", "image", "screenshot", "bug", "sort", "key"];
+const ADDRESSES: &[&str] = &["url", "href", "name", "selectors", "element"];
+
+#[derive(Default)]
+pub struct Secrets {
+    configured: Vec<String>,
+    learned: RwLock<VecDeque<String>>,
+}
+
+/// Tokens that can be told by their look, or by the name of the parameter that carries them.
+fn token() -> &'static regex::Regex {
+    pattern!(
+        r#"(?i-u)((?:token|secret|password|passwd|api_?key|sess(?:ion)?_?id|signature|auth)=|bearer )[a-z0-9%._~+/-]{12,}|()eyJ[a-z0-9_-]{8,}\.[a-z0-9_-]{8,}\.[a-z0-9_-]*"#
+    )
+}
+
+fn stored_secrets(storage: &Secret) -> Vec<String> {
+    let state: Value = serde_json::from_str(&storage.0).unwrap_or_default();
+    let stored = state["origins"].as_array().into_iter().flatten().map(|origin| &origin["localStorage"]);
+    let entries = stored.chain([&state["cookies"]]).filter_map(Value::as_array).flatten();
+    let secrets = entries.filter_map(|entry| {
+        let (name, value) = (entry["name"].as_str()?, entry["value"].as_str()?);
+        let is_opaque = pattern!(r"^[A-Za-z0-9%._~+/=:-]{8,2000}$").is_match(value)
+            && !value.contains("//")
+            && !value.starts_with('/');
+        let is_telling = pattern!(r"(?i)sess|token|auth|sid|key|secret|csrf|jwt").is_match(name)
+            || entry["domain"].is_string() && value.len() >= 16;
+        (is_opaque && is_telling && !marker::is_in(value)).then(|| value.to_owned())
+    });
+    secrets.collect()
+}
+
+impl Secrets {
+    pub fn new(config: &Config) -> Self {
+        let mut plain: Vec<String> = Vec::new();
+        for value in config.headers.values().filter(|value| value.0.len() >= DISTINCTIVE) {
+            plain.extend(
+                [value.0.as_str()]
+                    .into_iter()
+                    .chain(value.0.split(' ').filter(|word| word.len() >= DISTINCTIVE))
+                    .map(str::to_owned),
+            );
+        }
+        for login in config.login.iter() {
+            for account in &login.accounts {
+                plain.extend([&account.password].into_iter().chain(&account.totp).map(|secret| secret.0.clone()));
+                plain.push(BASE64_STANDARD.encode(format!("{}:{}", account.username, account.password.0)));
+            }
+            plain.extend(login.steps.iter().filter_map(|step| match step {
+                LoginStep::Fill { value, .. } if !pattern!(r"\{(username|password|totp)\}").is_match(&value.0) => {
+                    Some(value.0.clone())
+                }
+                _ => None,
+            }));
+            plain.extend(login.storage_state.iter().flat_map(stored_secrets));
+        }
+        let spellings = |secret: &String| {
+            let encoded: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+            [secret.clone(), encoded.replace('+', "%20"), encoded]
+        };
+        let mut configured: Vec<String> =
+            plain.iter().filter(|secret| !secret.is_empty()).flat_map(spellings).collect();
+        configured.sort_by(|one, other| (other.len(), other).cmp(&(one.len(), one)));
+        configured.dedup();
+        Self { configured, learned: RwLock::default() }
+    }
+
+    /// Remembers the cookies and tokens in a storage state.
+    pub fn learn(&self, storage: &Secret) {
+        let mut learned = self.learned.write();
+        for secret in stored_secrets(storage) {
+            learned.retain(|known| *known != secret);
+            learned.push_front(secret);
+        }
+        learned.truncate(MAX_LEARNED);
+    }
+
+    pub fn all(&self) -> Vec<String> {
+        self.configured.iter().chain(self.learned.read().iter()).cloned().collect()
+    }
+
+    /// The value as JSON, without secrets.
+    pub fn encode<T: Serialize>(&self, value: &T) -> String {
+        let json = serde_json::to_string(value).expect("shared types have only text keys");
+        // A secret that JSON escapes cannot be looked for in the JSON.
+        let may_hold = |secret: &String| {
+            json.contains(secret) || secret.contains(|letter: char| matches!(letter, '"' | '\\') || letter.is_control())
+        };
+        if !token().is_match(&json) && !self.configured.iter().chain(self.learned.read().iter()).any(may_hold) {
+            return json;
+        }
+        let mut tree = serde_json::to_value(value).unwrap_or_default();
+        redact(&mut tree, "", &self.all());
+        tree.to_string()
+    }
+
+    pub fn scrub<T: Serialize + DeserializeOwned>(&self, value: &T) -> Option<T> {
+        serde_json::from_str(&self.encode(value)).ok()
+    }
+}
+
+fn redact(value: &mut Value, field: &str, secrets: &[String]) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| redact(item, field, secrets)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(field, value)| redact(value, field, secrets)),
+        Value::String(text) if !STRUCTURAL.contains(&field) => {
+            for secret in secrets {
+                if secret.len() >= DISTINCTIVE {
+                    *text = text.replace(secret, REDACTED);
+                } else if !ADDRESSES.contains(&field) {
+                    *text = throng_shared::text::replace_word(text, secret, REDACTED);
+                } else {
+                    *text = text.replace(&format!("={secret}"), &format!("={REDACTED}"));
+                }
+            }
+            *text = token().replace_all(text, format!("${{1}}{REDACTED}")).into_owned();
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use throng_shared::config::{Account, Login};
+
+    use super::*;
+
+    fn knowing(password: &str) -> Secrets {
+        let account = Account { username: "u".to_owned(), password: Secret(password.to_owned()), ..Account::default() };
+        Secrets::new(&Config {
+            login: Some(Login { accounts: vec![account], ..Login::default() }),
+            ..Config::default()
+        })
+    }
+
+    #[test]
+    fn a_password_is_redacted_however_it_is_spelled() {
+        let json =
+            knowing("p\"a ss&word").encode(&json!({"message": "bad p\"a ss&word", "url": "/?p=p%22a+ss%26word"}));
+        assert_eq!(json, r#"{"message":"bad [redacted]","url":"/?p=[redacted]"}"#);
+    }
+
+    #[test]
+    fn a_password_that_is_a_common_word_leaves_trails_usable() {
+        let json = knowing("admin").encode(&json!({"message": "password admin", "url": "/admin/"}));
+        assert_eq!(json, r#"{"message":"password [redacted]","url":"/admin/"}"#);
+    }
+
+    #[test]
+    fn session_cookies_and_tokens_in_urls_are_redacted() {
+        let secrets = Secrets::default();
+        secrets.learn(&Secret(json!({"cookies": [{"name": "sid", "value": "a1b2c3d4e5"}]}).to_string()));
+        assert_eq!(
+            secrets.encode(&"a1b2c3d4e5 /x?access_token=0123456789abcdef&a=1"),
+            r#""[redacted] /x?access_token=[redacted]&a=1""#
+        );
+    }
+}

@@ -1,0 +1,317 @@
+//! Signing in. None of these steps enters a trail.
+
+use std::collections::{BTreeMap, HashSet};
+
+use parking_lot::Mutex;
+use throng_shared::config::{Account, Glob, Login, LoginStep, Secret};
+use throng_shared::key::Key;
+use throng_shared::pattern;
+use throng_shared::record::Notice;
+use throng_shared::screen::{Role, Widget};
+use throng_shared::trail::{Action, Step, Target};
+use totp_rs::{Algorithm, TOTP};
+
+use crate::driver::{Event, Purpose};
+use crate::guard::{is_sign_in, is_sign_out};
+use crate::session::{Session, SessionError};
+use crate::view::View;
+
+const MAX_PAGES: usize = 8;
+
+/// What the crowd knows about signing in.
+#[derive(Default)]
+pub struct Logins {
+    /// The screens of the sign-in flow.
+    screens: Mutex<HashSet<Key>>,
+    /// Each account's last result. The first attempt is made alone, so that a wrong password is tried only once.
+    results: tokio::sync::Mutex<BTreeMap<String, Result<Secret, String>>>,
+}
+
+impl Logins {
+    /// Whether the app wants the visitor to sign in again.
+    pub fn is_asked_for(&self, view: &View) -> bool {
+        self.screens.lock().contains(&view.id)
+    }
+
+    /// Drops a session that the app no longer honours, so that the next agent signs in anew.
+    pub async fn forget(&self, account: Option<&Account>) {
+        let mut results = self.results.lock().await;
+        results.retain(|name, result| result.is_err() || account.is_some_and(|account| account.username != *name));
+    }
+}
+
+/// Agents take accounts in turn, among those of the role if one is asked for.
+pub fn account_for(login: Option<&Login>, role: Option<&str>, turn: u32) -> Option<Account> {
+    let has_role = |account: &&Account| {
+        role.is_none_or(|role| account.role.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(role)))
+    };
+    let accounts: Vec<&Account> = login?.accounts.iter().filter(has_role).collect();
+    Some(accounts.get(turn as usize % accounts.len().max(1))?.to_owned().clone())
+}
+
+pub async fn sign_in(session: &mut Session) -> Result<(), SessionError> {
+    let crowd = std::sync::Arc::clone(&session.crowd);
+    let Some(login) = &crowd.scope.config.login else { return Ok(()) };
+    let account = session.account.clone().unwrap_or_default();
+    let credentials = session.account.as_ref().map(|account| (account.username.clone(), account.password.clone()));
+    session.driver.set_credentials(credentials.clone(), true);
+
+    let mut results = Some(crowd.logins.results.lock().await);
+    let result = match results.as_ref().and_then(|results| results.get(&account.username)).cloned() {
+        Some(Err(reason)) => return Err(SessionError::Login(reason)),
+        // A one-time code works once, so the agents of such an account share its session.
+        Some(Ok(storage)) if account.totp.is_some() => Ok(session.driver.restore(&storage).await?),
+        Some(Ok(_)) => {
+            results = None;
+            Flow { session, account: &account }.run(login).await
+        }
+        None => Flow { session, account: &account }.run(login).await,
+    };
+    match &result {
+        Ok(()) => {
+            let storage = session.driver.storage().await?;
+            crowd.outbox.secrets.learn(&storage);
+            results.map(|mut results| results.insert(account.username.clone(), Ok(storage)));
+        }
+        Err(SessionError::Login(reason)) => {
+            let screenshot = session.screenshot().await;
+            crowd.notice(&account.username, Notice::LoginFailed { reason: reason.clone(), screenshot });
+            results.map(|mut results| results.insert(account.username.clone(), Err(reason.clone())));
+        }
+        Err(SessionError::Driver(_)) => {}
+    }
+    session.driver.set_credentials(credentials, false);
+    result
+}
+
+struct Flow<'a> {
+    session: &'a mut Session,
+    account: &'a Account,
+}
+
+fn failed<T>(reason: impl Into<String>) -> Result<T, SessionError> {
+    Err(SessionError::Login(reason.into()))
+}
+
+fn about(widget: &Widget) -> String {
+    let field = widget.field.as_deref().cloned().unwrap_or_default();
+    format!("{} {} {} {} {}", widget.label, widget.name, field.kind, field.autocomplete, field.placeholder)
+        .to_lowercase()
+}
+
+fn is_password(widget: &Widget) -> bool {
+    widget.field.as_ref().is_some_and(|field| field.kind == "password") && !is_code(widget)
+}
+
+fn is_code(widget: &Widget) -> bool {
+    widget.role == Role::Field
+        && pattern!(r"one.?time|otp|2fa|mfa|authenticat|verification|(?-u:\b)(code|token)(?-u:\b)")
+            .is_match(&about(widget))
+}
+
+fn is_username(widget: &Widget) -> bool {
+    widget.role == Role::Field
+        && !is_password(widget)
+        && pattern!(r"user|e-?mail|login|account|identifier").is_match(&about(widget))
+}
+
+impl Flow<'_> {
+    async fn run(&mut self, login: &Login) -> Result<(), SessionError> {
+        if let Some(storage) = &login.storage_state {
+            self.session.driver.restore(storage).await?;
+        }
+        let start = login.url.clone().unwrap_or_else(|| self.session.crowd.scope.starts[0].clone());
+        self.act(Action::Open { url: start }, None).await?;
+        for step in &login.steps {
+            self.follow(step).await?;
+        }
+        if login.steps.is_empty() && !login.accounts.is_empty() {
+            return self.find_the_way().await;
+        }
+        match self.find(is_password) {
+            Some(_) => failed(format!("the app still asks for a password{}", self.complaint())),
+            None => Ok(()),
+        }
+    }
+
+    async fn follow(&mut self, step: &LoginStep) -> Result<(), SessionError> {
+        let named = |glob: &Glob, takes_input: bool| {
+            let found = self.find(|widget| {
+                (widget.role == Role::Field) == takes_input
+                    && [&widget.label, &widget.name, &widget.test_id].iter().any(|text| glob.matches(text))
+            });
+            found.ok_or_else(|| {
+                SessionError::Login(format!("a step under `login` names {:?}, which is not on the page", glob.0))
+            })
+        };
+        match step {
+            LoginStep::Open(url) => self.act(Action::Open { url: url.clone() }, None).await,
+            LoginStep::Press(key) => self.act(Action::Press { key: key.clone() }, None).await,
+            LoginStep::Click(label) => self.act(Action::Click, Some(named(label, false)?)).await,
+            LoginStep::Fill { field, value } => {
+                let field = named(field, true)?;
+                let code = if value.0.contains("{totp}") { self.code()? } else { String::new() };
+                let text =
+                    pattern!(r"\{(username|password|totp)\}").replace_all(&value.0, |name: &regex::Captures<'_>| {
+                        match &name[1] {
+                            "username" => self.account.username.clone(),
+                            "password" => self.account.password.0.clone(),
+                            _ => code.clone(),
+                        }
+                    });
+                self.fill(field, text.into_owned()).await
+            }
+        }
+    }
+
+    /// Does what each page asks for, as a person who knows only the user name and the password would.
+    async fn find_the_way(&mut self) -> Result<(), SessionError> {
+        let (mut gave_name, mut gave_password, mut gave_code) = (false, false, false);
+        for _ in 0..MAX_PAGES {
+            let (view, scope) = (std::sync::Arc::clone(&self.session.view), &self.session.crowd.scope);
+            gave_password |= self.session.events().contains(&Event::Authenticated);
+            let is_back = scope.is_open(&view.screen.url);
+            let is_sign_in_page = !is_back
+                || pattern!(r"(?i)(log|sign).?(in|on)|auth|sso|verif|2fa|mfa|otp|two.?factor").is_match(&format!(
+                    "{} {} {}",
+                    view.screen.url,
+                    view.screen.heading,
+                    view.screen.dialog.as_deref().unwrap_or_default()
+                ));
+            let is_signed_in = view.all_widgets().any(is_sign_out);
+
+            let last_field = if let Some(password) = self.find(is_password).filter(|_| !(gave_password && is_signed_in))
+            {
+                if gave_password {
+                    return failed(format!("the app did not accept the user name and password{}", self.complaint()));
+                }
+                let is_beside = |widget: &Widget| {
+                    widget.role == Role::Field && widget.handle < password.handle && !is_password(widget)
+                };
+                let name = view
+                    .all_widgets()
+                    .filter(|widget| is_beside(widget) && (widget.form == password.form || is_username(widget)))
+                    .last();
+                if let Some(name) = name {
+                    self.fill(name.clone(), self.account.username.clone()).await?;
+                }
+                let password = self.find(is_password).unwrap_or(password);
+                self.fill(password.clone(), self.account.password.0.clone()).await?;
+                if let Some(code) = self
+                    .find(|widget| is_code(widget) && widget.form == password.form)
+                    .filter(|_| self.account.totp.is_some())
+                {
+                    self.fill(code, self.code()?).await?;
+                }
+                gave_password = true;
+                password
+            } else if let Some(code) =
+                self.find(is_code).filter(|_| gave_password && (is_sign_in_page || view.keys.len() < 6))
+            {
+                if std::mem::replace(&mut gave_code, true) {
+                    return failed(format!("the app did not accept the one-time code{}", self.complaint()));
+                }
+                self.fill(code.clone(), self.code()?).await?;
+                code
+            } else if is_back && (gave_password || is_signed_in) {
+                return Ok(());
+            } else if let Some(name) =
+                self.find(is_username).filter(|_| !gave_name && (is_sign_in_page || view.keys.len() < 6))
+            {
+                gave_name = true;
+                self.fill(name.clone(), self.account.username.clone()).await?;
+                name
+            } else {
+                let goes_on = |label: &str| {
+                    gave_password && pattern!(r"(?i)^(allow|authori[sz]e|accept|continue|yes)").is_match(label)
+                };
+                let Some(way) = self
+                    .find(|widget| !widget.role.takes_input() && (is_sign_in(&widget.label) || goes_on(&widget.label)))
+                else {
+                    return failed(format!(
+                        "no way to sign in was found on {}{}; set `login.url` or `login.steps`",
+                        view.screen.url,
+                        self.complaint()
+                    ));
+                };
+                self.act(Action::Click, Some(way)).await?;
+                if self.session.view.look == view.look && !self.session.events().contains(&Event::Authenticated) {
+                    return failed(format!("the way to sign in led nowhere{}", self.complaint()));
+                }
+                continue;
+            };
+            self.session.crowd.logins.screens.lock().insert(view.id);
+            self.submit(&last_field).await?;
+        }
+        failed(format!("it took more than {MAX_PAGES} pages; set `login.steps`"))
+    }
+
+    async fn submit(&mut self, field: &Widget) -> Result<(), SessionError> {
+        // A code is often sent as soon as its last digit is typed.
+        let Some(field) = self.find(|widget| widget.key() == field.key()) else { return Ok(()) };
+        let is_button = |widget: &Widget| {
+            let says_so = is_sign_in(&widget.label) && !widget.label.contains(" with")
+                || pattern!(r"(?i)^(next|continue|verify|submit)$").is_match(&widget.label);
+            widget.role == Role::Button
+                && widget.handle > field.handle
+                && (says_so || widget.submits && widget.form == field.form)
+        };
+        match self.find(is_button) {
+            Some(button) => self.act(Action::Click, Some(button)).await,
+            None => self.act(Action::Press { key: "Enter".to_owned() }, Some(field)).await,
+        }
+    }
+
+    fn find(&self, fits: impl Fn(&Widget) -> bool) -> Option<Widget> {
+        self.session.view.all_widgets().find(|widget| fits(widget)).cloned()
+    }
+
+    fn complaint(&self) -> String {
+        let blocked = self.session.events().iter().find_map(|event| match event {
+            Event::Blocked { origin, awaited: true, .. } => {
+                Some(format!(" (it turned to {origin}, which `login.origins` does not list)"))
+            }
+            _ => None,
+        });
+        let error = self.session.view.screen.messages.iter().find(|message| message.is_error);
+        blocked.or(error.map(|message| format!(" (it says “{}”)", message.text))).unwrap_or_default()
+    }
+
+    fn code(&self) -> Result<String, SessionError> {
+        let Some(seed) = &self.account.totp else {
+            return failed("the app asks for a one-time code; set `login.totp`");
+        };
+        let seed = totp_rs::Secret::Encoded(seed.0.clone()).to_bytes().unwrap_or_default();
+        TOTP::new_unchecked(Algorithm::SHA1, 6, 1, 30, seed)
+            .generate_current()
+            .or_else(|error| failed(error.to_string()))
+    }
+
+    async fn fill(&mut self, field: Widget, text: String) -> Result<(), SessionError> {
+        let url = &self.session.view.screen.url;
+        if !self.session.crowd.scope.is_trusted(url) {
+            return failed(format!(
+                "the sign-in form is on {}; add that to `login.origins`",
+                throng_shared::route::origin(url)
+            ));
+        }
+        self.act(Action::Fill { text, class: Default::default() }, Some(field)).await
+    }
+
+    async fn act(&mut self, action: Action, widget: Option<Widget>) -> Result<(), SessionError> {
+        // Signing in is the one time when the widgets that agents leave alone are the ones to use.
+        let mut screen = self.session.view.screen.clone();
+        screen.widgets = self.session.view.all_widgets().cloned().collect();
+        let step = Step::new(action, widget.map(|widget| Target::of(&widget, &screen)), "sign in");
+        self.session.view = std::sync::Arc::new(View { screen, ..View::default() });
+        let outcome = self.session.attempt(&step).await?;
+        let last_page = self.session.events().iter().rev().find_map(|event| match event {
+            Event::Reply(reply) if reply.purpose == Purpose::Page => Some(reply.exchange.status),
+            _ => None,
+        });
+        if last_page == Some(401) && self.session.events().contains(&Event::Authenticated) {
+            return failed("the server did not accept the user name and password");
+        }
+        outcome.or_else(|why| failed(format!("a step could not be taken: {why}{}", self.complaint())))
+    }
+}

@@ -1,0 +1,153 @@
+//! Replaying a trail to see whether it shows a given fault.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use throng_shared::finding::{Finding, Kind};
+use throng_shared::marker;
+use throng_shared::record::Frame;
+use throng_shared::trail::{Action, Step};
+
+use crate::driver::Pace;
+use crate::path::Taken;
+use crate::session::{Session, SessionError};
+
+/// The filmstrip shows this many of a trail's last steps.
+const FILM_LENGTH: usize = 12;
+/// How long a person gets to see each step of a headed replay.
+const VIEWING: Duration = Duration::from_millis(700);
+
+pub enum Replay {
+    Reproduced(Box<Proof>),
+    /// The trail ran to its end without the fault.
+    Clean,
+    BrokeOff {
+        step: usize,
+        reason: String,
+    },
+}
+
+pub struct Proof {
+    /// With the trail up to the step that showed it.
+    pub finding: Finding,
+    pub path: Vec<Taken>,
+    pub filmstrip: Vec<Option<Frame>>,
+}
+
+impl Replay {
+    pub fn proof(self) -> Option<Proof> {
+        if let Self::Reproduced(proof) = self { Some(*proof) } else { None }
+    }
+}
+
+/// How long a suspicion must last to count, when it is judged with care.
+fn staying_power(kind: Kind) -> Duration {
+    Duration::from_millis(match kind {
+        Kind::StuckLoading => 8000,
+        Kind::BlankPage => 3000,
+        Kind::DeadControl | Kind::LostData | Kind::Invariant => 1500,
+        Kind::BadText | Kind::Layout | Kind::BrokenImage | Kind::DuplicateRecord => 600,
+        _ => 0,
+    })
+}
+
+/// Gives each marker that the trail types a new name, so that the replay meets only data that it makes itself.
+fn with_fresh_markers(trail: &[Step]) -> Vec<Step> {
+    let typed = trail.iter().filter_map(Step::typed).flat_map(marker::find);
+    let names: HashMap<String, String> = typed.map(|old| (old.to_lowercase(), marker::mint(rand::random()))).collect();
+    let mut renamed = trail.to_vec();
+    for text in renamed.iter_mut().flat_map(Step::texts_mut) {
+        *text = marker::replace(text, |old| names.get(old).cloned()).into_owned();
+    }
+    renamed
+}
+
+/// At a careful pace this uses a new context, waits out what may yet pass, and films the steps.
+pub async fn replay(
+    session: &mut Session,
+    trail: &[Step],
+    wanted: &Finding,
+    pace: Pace,
+) -> Result<Replay, SessionError> {
+    session.restart(pace).await?;
+    let is_careful = pace == Pace::Careful;
+    let trail = with_fresh_markers(trail);
+    let mut filmstrip = Vec::new();
+    for (index, mut step) in trail.iter().cloned().enumerate() {
+        let is_last = index + 1 == trail.len();
+        if is_careful {
+            let is_rushed = index > 0 && trail[index - 1].hurried;
+            // An app may be slower now than when the trail was made.
+            let has_target = |session: &Session| {
+                step.target.as_ref().is_none_or(|target| target.locate(&session.view.screen).is_some())
+            };
+            session.linger(Duration::from_secs(2), has_target).await?;
+            let is_filmed = index > 0 && !is_rushed && index + FILM_LENGTH >= trail.len();
+            filmstrip.push(prepare(session, &mut step, is_filmed).await);
+        }
+        let broke_off = |reason| Ok(Replay::BrokeOff { step: index, reason });
+        let effect = match session.take(step).await? {
+            Ok(effect) => effect,
+            Err(reason) => return broke_off(reason),
+        };
+        let is_wanted = |finding: &Finding| finding.is_same_fault(wanted);
+        let shows = |session: &Session| session.judge(&[]).iter().any(is_wanted);
+        let mut is_seen = effect.findings.iter().any(is_wanted);
+        if is_careful && !effect.is_broken {
+            if is_last && !is_seen && !wanted.kind().is_heuristic() {
+                session.linger(Duration::from_millis(1500), shows).await?;
+                is_seen = shows(session);
+            } else if is_seen || is_last && wanted.kind() == Kind::Layout {
+                session
+                    .linger(staying_power(wanted.kind()), |session| wanted.kind() != Kind::Layout && !shows(session))
+                    .await?;
+            }
+        }
+        let findings = match wanted.kind() {
+            Kind::Layout if is_last => session.scrutinise().await,
+            _ if is_seen => session.judge(&[]),
+            _ => Vec::new(),
+        };
+        if let Some(mut finding) = findings.into_iter().find(is_wanted) {
+            finding.trail = crate::path::steps(&session.path);
+            if is_careful {
+                session.learn_secrets().await;
+                finding.screenshot = session.screenshot().await.or_else(|| Some(filmstrip.last()?.clone()?.image));
+            }
+            return Ok(Replay::Reproduced(Box::new(Proof { finding, path: session.path.clone(), filmstrip })));
+        }
+        if effect.is_signed_out || effect.is_broken {
+            return broke_off(
+                if effect.is_broken { "the page hung or crashed" } else { "the app asked to sign in again" }.to_owned(),
+            );
+        }
+        // A page that is missing, or fails in another way, has not shown that the fault is gone.
+        let has_failed_otherwise = effect.findings.iter().any(|finding| finding.kind() == Kind::HttpError);
+        if effect.is_dead_end && (matches!(trail[index].action, Action::Open { .. }) || has_failed_otherwise) {
+            return broke_off(format!(
+                "{} answered with an error",
+                session.crowd.scope.portable(&session.view.screen.url)
+            ));
+        }
+    }
+    Ok(Replay::Clean)
+}
+
+/// Notes the selectors of a step's widgets, and takes the picture that shows where it is about to act.
+async fn prepare(session: &mut Session, step: &mut Step, is_filmed: bool) -> Option<Frame> {
+    let onto = if let Action::Drag { onto } = &mut step.action { Some(&mut **onto) } else { None };
+    let mut mark = None;
+    for target in onto.into_iter().chain(&mut step.target) {
+        let handle = target.locate(&session.view.screen)?.handle;
+        let pointer = session.driver.point_at(handle).await.ok()?;
+        (target.selectors, mark) = (pointer.selectors, pointer.mark);
+    }
+    if session.crowd.is_headed() {
+        tokio::time::sleep(VIEWING).await;
+    }
+    if !is_filmed {
+        return None;
+    }
+    session.learn_secrets().await;
+    Some(Frame { image: session.screenshot().await?, mark })
+}

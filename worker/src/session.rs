@@ -1,0 +1,299 @@
+//! One user's visit to the app: takes a step, observes what came of it and has the oracles judge that.
+//! Exploring, travelling and replaying all go through here, so the same guards and oracles apply to each.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use throng_shared::config::Account;
+use throng_shared::finding::{Finding, ImageId};
+use throng_shared::record::Notice;
+use throng_shared::screen::{Anomaly, Rule, Screen};
+use throng_shared::trail::{Action, Step};
+use throng_shared::{marker, route};
+
+use crate::crowd::Crowd;
+use crate::driver::{Act, Driver, DriverError, Event, Hidden, Look, Outcome, Pace, Purpose, is_read};
+use crate::login;
+use crate::oracle::{self, Moment, Turn};
+use crate::path::{Landing, Taken};
+use crate::view::View;
+
+/// How many steps back the oracles can see.
+const MEMORY: usize = 24;
+const OWN_MARKERS: usize = 24;
+const LINGER_INTERVAL: Duration = Duration::from_millis(200);
+
+#[derive(Debug, thiserror::Error)]
+pub enum SessionError {
+    #[error(transparent)]
+    Driver(#[from] DriverError),
+    #[error("signing in failed: {0}")]
+    Login(String),
+}
+
+pub struct Session {
+    pub crowd: Arc<Crowd>,
+    pub driver: Box<dyn Driver>,
+    pub account: Option<Account>,
+    pub view: Arc<View>,
+    /// Every step since the last restart.
+    pub path: Vec<Taken>,
+    /// The markers typed since then, latest last.
+    pub markers: Vec<String>,
+    moments: Vec<Moment>,
+    events: Vec<Event>,
+    /// Whether a request of the current page has been cut off, so that errors about the network are no surprise.
+    has_dropped: bool,
+}
+
+/// What came of a step that could be taken.
+#[derive(Debug, Default)]
+pub struct Effect {
+    pub findings: Vec<Finding>,
+    pub responded: bool,
+    pub requested: bool,
+    pub wrote: bool,
+    pub blocked_write: bool,
+    /// The server answered with a 4xx.
+    pub was_rejected: bool,
+    /// The page is an error page, has hung or has crashed.
+    pub is_dead_end: bool,
+    pub is_broken: bool,
+    pub is_signed_out: bool,
+}
+
+impl Session {
+    pub async fn new(crowd: Arc<Crowd>, user: String, account: Option<Account>) -> Result<Self, SessionError> {
+        let driver = crowd.driver(user).await?;
+        let (view, path, markers, moments, events) = Default::default();
+        Ok(Self { crowd, driver, account, view, path, markers, moments, events, has_dropped: false })
+    }
+
+    /// Becomes a new visitor, signed in if the campaign says so. The next step must open a page.
+    pub async fn restart(&mut self, pace: Pace) -> Result<(), SessionError> {
+        self.driver.reset(pace).await?;
+        login::sign_in(self).await?;
+        (self.view, self.path, self.markers, self.moments) = Default::default();
+        Ok(())
+    }
+
+    /// Performs a step and observes the result, without judging or remembering either.
+    pub async fn attempt(&mut self, step: &Step) -> Result<Result<(), String>, DriverError> {
+        let locate = |target: &throng_shared::trail::Target| {
+            target.locate(&self.view.screen).map(|widget| widget.handle).ok_or_else(|| format!("{target} is not there"))
+        };
+        let onto = if let Action::Drag { onto } = &step.action { Some(&**onto) } else { None };
+        let (widget, onto) = match (step.target.as_ref().map(locate).transpose(), onto.map(locate).transpose()) {
+            (Ok(widget), Ok(onto)) => (widget, onto),
+            (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
+        };
+        let action = match &step.action {
+            Action::Open { url } => &Action::Open { url: self.crowd.scope.absolute(url) },
+            other => other,
+        };
+        let delay = self.crowd.pacer.delay();
+        if !delay.is_zero() {
+            tokio::time::sleep(delay).await;
+        }
+        for typed in step.typed().into_iter().flat_map(marker::find).take(1) {
+            self.markers.push(typed.to_lowercase());
+        }
+        self.markers.drain(..self.markers.len().saturating_sub(OWN_MARKERS));
+        let outcome = self.driver.perform(Act { action, widget, onto, cancels: step.cancels }).await?;
+        self.events.clear();
+        if step.hurried && outcome == Outcome::Done {
+            return Ok(Ok(()));
+        }
+        self.observe().await?;
+        Ok(match outcome {
+            Outcome::Done => Ok(()),
+            Outcome::Refused(why) => Err(why),
+        })
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    pub async fn observe(&mut self) -> Result<(), DriverError> {
+        let symptoms = self.crowd.plan.parts.heuristics;
+        let (mut screen, mut events) =
+            self.driver.observe(Look { settle: true, markers: &self.markers, symptoms }).await?;
+        for event in &mut events {
+            match event {
+                Event::Exception { stack, .. } => self.crowd.source_maps.resolve(stack, &self.crowd.scope).await,
+                Event::Reply(reply) if self.crowd.scope.is_first_party(&reply.exchange.url) => {
+                    if let Some(why) = self.crowd.pacer.note(reply) {
+                        self.crowd.notice(why, Notice::BackedOff(why.to_owned()));
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.events.append(&mut events);
+        self.check_invariants(&mut screen).await;
+        self.view = Arc::new(View::new(screen, &self.crowd));
+        Ok(())
+    }
+
+    async fn check_invariants(&mut self, screen: &mut Screen) {
+        let scope = Arc::clone(&self.crowd.scope);
+        for invariant in scope.config.invariants.iter().filter(|_| scope.is_open(&screen.url)) {
+            if invariant.url.as_ref().is_some_and(|glob| !glob.matches_url(&screen.url)) {
+                continue;
+            }
+            match self.driver.holds(&invariant.rule).await {
+                Ok(false) => {
+                    let (detail, text) = (serde_json::json!(invariant.rule).to_string(), invariant.name.clone());
+                    screen.anomalies.push(Anomaly {
+                        rule: Rule::Invariant,
+                        detail,
+                        text,
+                        element: String::new(),
+                        marker: None,
+                    });
+                }
+                Ok(true) => {}
+                Err(_) => continue,
+            }
+            self.crowd.notice(&invariant.rule_name(), Notice::RuleMatched(invariant.rule_name()));
+        }
+    }
+
+    /// Takes a step. The inner error says why it could not be taken.
+    pub async fn take(&mut self, step: Step) -> Result<Result<Effect, String>, DriverError> {
+        let before = Arc::clone(&self.view);
+        if let Err(why) = self.attempt(&step).await? {
+            let is_fatal = self.events.iter().any(|event| matches!(event, Event::Hang | Event::Crash));
+            if !is_fatal {
+                return Ok(Err(why));
+            }
+        }
+        if self.path.is_empty() && !step.hurried {
+            self.driver.forget_history().await.ok();
+        }
+
+        self.moments.drain(..self.moments.len().saturating_sub(MEMORY));
+        self.moments.push(Moment { step: step.clone(), before: Arc::clone(&before), after: Arc::clone(&self.view) });
+        // A person would wait for a spinner that has just appeared.
+        let spins = |view: &View| view.screen.anomalies.iter().any(|anomaly| anomaly.rule == Rule::Loading);
+        if !step.hurried && !spins(&before) {
+            self.linger(Duration::from_secs(2), |session| !(session.view.screen.busy && spins(&session.view))).await?;
+        }
+
+        let mut effect = self.effect_of(&step, &before);
+        let landed = self.landing(&step, &before, &effect);
+        self.path.push(Taken { step, from: before.look, wrote: effect.wrote, landed });
+        self.has_dropped &= !self.events.contains(&Event::Loaded);
+        self.has_dropped |= self.events.iter().any(|event| matches!(event, Event::Dropped | Event::Blocked { .. }));
+        effect.findings = self.judge(&[]);
+        Ok(Ok(effect))
+    }
+
+    /// Keeps observing, for `limit` at most, until `is_over`. What happens meanwhile belongs to the last step.
+    pub async fn linger(&mut self, limit: Duration, is_over: impl Fn(&Self) -> bool) -> Result<(), DriverError> {
+        let started = Instant::now();
+        while !is_over(self) && started.elapsed() < limit {
+            tokio::time::sleep(LINGER_INTERVAL).await;
+            self.observe().await?;
+            if let Some(last) = self.moments.last_mut() {
+                last.after = Arc::clone(&self.view);
+            }
+        }
+        Ok(())
+    }
+
+    /// The findings of the last step, as things stand now.
+    pub fn judge(&self, misfits: &[Anomaly]) -> Vec<Finding> {
+        let Some((now, earlier)) = self.moments.split_last().filter(|(now, _)| !now.step.hurried) else {
+            return Vec::new();
+        };
+        let (scope, heuristics) = (&self.crowd.scope, self.crowd.plan.parts.heuristics);
+        let turn = Turn {
+            now,
+            earlier,
+            events: &self.events,
+            misfits,
+            markers: &self.markers,
+            has_dropped: self.has_dropped,
+            scope,
+        };
+        let findings = oracle::judge(&turn, heuristics).into_iter().filter_map(|mut finding| {
+            finding.role = self.account.as_ref().and_then(|account| account.role.clone());
+            self.crowd.outbox.secrets.scrub(&finding)
+        });
+        findings.collect()
+    }
+
+    /// The findings of the last step, with those that need a closer look at the layout.
+    pub async fn scrutinise(&mut self) -> Vec<Finding> {
+        let misfits = self.driver.misfits().await.unwrap_or_default();
+        self.judge(&misfits)
+    }
+
+    fn effect_of(&self, step: &Step, before: &View) -> Effect {
+        let (scope, screen) = (&self.crowd.scope, &self.view.screen);
+        let is_typing = matches!(step.action, Action::Fill { .. } | Action::Open { .. } | Action::Reload);
+        let mut effect = Effect { wrote: screen.stored && !is_typing || step.hurried, ..Effect::default() };
+        for event in &self.events {
+            match event {
+                Event::Reply(reply) if reply.purpose != Purpose::Asset && scope.is_open(&reply.exchange.url) => {
+                    let status = reply.exchange.status;
+                    effect.requested = true;
+                    effect.wrote |=
+                        !is_read(&reply.exchange.method) && status < 400 && !matches!(step.action, Action::Open { .. });
+                    effect.was_rejected |= (400..500).contains(&status) && !matches!(status, 404 | 429);
+                    effect.is_dead_end |= reply.purpose == Purpose::Page && status >= 400;
+                    effect.is_signed_out |= status == 401 && !self.events.contains(&Event::Authenticated);
+                }
+                Event::Blocked { origin, is_write, .. } => {
+                    effect.blocked_write |= is_write;
+                    effect.is_signed_out |= scope.is_trusted(origin) && !scope.is_open(origin);
+                }
+                Event::Hang | Event::Crash => effect.is_broken = true,
+                _ => {}
+            }
+        }
+        effect.is_signed_out =
+            scope.config.login.is_some() && (effect.is_signed_out || self.crowd.logins.is_asked_for(&self.view));
+        effect.is_dead_end |= effect.is_broken || !scope.is_open(&screen.url);
+        effect.responded = oracle::responded(before, &self.view, &self.events);
+        effect
+    }
+
+    fn landing(&self, step: &Step, before: &View, effect: &Effect) -> Option<Landing> {
+        let url = &self.view.screen.url;
+        let mut pages = self.events.iter().filter_map(|event| match event {
+            Event::Reply(reply) if reply.purpose == Purpose::Page => Some(reply),
+            _ => None,
+        });
+        let was_posted = pages.next_back().is_some_and(|page| !is_read(&page.exchange.method));
+        let has_moved = url.trim_end_matches('#') != before.screen.url.trim_end_matches('#')
+            || matches!(step.action, Action::Open { .. });
+        (has_moved && !was_posted && !effect.is_dead_end).then(|| {
+            let url = self.crowd.scope.portable(url).to_owned();
+            // A record with an id lasts if it came with the app, which is likely if it shows nothing that agents typed.
+            let is_seeded = !marker::is_in(&url) && !self.view.shows_typed_text() && !effect.wrote;
+            Landing { is_lasting: route::is_stable(&url) || is_seeded, url }
+        })
+    }
+
+    /// Stores a screenshot without secrets and masked parts. None is taken if it cannot be made safe.
+    pub async fn screenshot(&mut self) -> Option<ImageId> {
+        let (secrets, mask) = (&self.crowd.outbox.secrets, &self.crowd.scope.config.mask);
+        let is_masked = |widget: &&throng_shared::screen::Widget| {
+            mask.fields.iter().any(|glob| glob.matches(&widget.label) || glob.matches(&widget.name))
+        };
+        let handles = self.view.all_widgets().filter(is_masked).map(|widget| widget.handle).collect();
+        let jpeg =
+            self.driver.screenshot(&Hidden { handles, regions: &mask.regions, secrets: secrets.all() }).await.ok()?;
+        self.crowd.outbox.image(jpeg)
+    }
+
+    /// Makes sure that this visitor's cookies are known as secrets, before anything about the visit is reported.
+    pub async fn learn_secrets(&mut self) {
+        if let Ok(storage) = self.driver.storage().await {
+            self.crowd.outbox.secrets.learn(&storage);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What an exploring agent reports: its findings, and the screens and controls that make up the report's map.
+
+use std::collections::HashMap;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use throng_shared::finding::Finding;
+use throng_shared::key::Key;
+use throng_shared::record::{Control, Record, ScreenSeen, Sighting};
+use throng_shared::screen::Widget;
+use throng_shared::signature::Signature;
+use throng_shared::trail::{Action, Step};
+use throng_shared::{marker, text};
+
+use crate::brain::{Brain, Map};
+use crate::path::{self, Addresses, Taken};
+use crate::session::{Effect, Session};
+use crate::view::View;
+
+/// How often one agent reports one bug. It does so again only with a shorter trail.
+const MAX_REPORTS: u32 = 3;
+const MAX_CONTROLS: usize = 80;
+/// Audits take at most one part in this many of an agent's time.
+const AUDIT_SHARE: u64 = 12;
+
+pub struct Witness {
+    agent: u32,
+    attempt: u32,
+    /// How often each bug was reported, and the length of its shortest trail.
+    reported: HashMap<Signature, (u32, usize)>,
+}
+
+impl Witness {
+    pub fn new(agent: u32, attempt: u32) -> Self {
+        Self { agent, attempt, reported: HashMap::new() }
+    }
+
+    pub async fn attend(&mut self, session: &mut Session, from: &View, effect: &mut Effect, brain: &Brain) {
+        let (crowd, view) = (session.crowd.clone(), session.view.clone());
+        let outbox = &crowd.outbox;
+        let Some(step) = session.path.last().map(|taken| taken.step.clone()).filter(|step| !step.hurried) else {
+            return;
+        };
+        if let Some(widget) = step.target.as_ref().and_then(|target| target.locate(&from.screen)) {
+            let (control, responded) = (widget.key(), effect.responded && step.action != Action::DoubleClick);
+            outbox.record_once(control.with(Key(responded.into())), || Record::Used { control, responded });
+        }
+        let is_heuristic = crowd.plan.parts.heuristics && !effect.is_dead_end;
+        if !effect.is_dead_end {
+            outbox.record_once(view.id, || Record::Screen(describe(&view, crowd.scope.portable(&view.screen.url))));
+            if from.id != view.id && !matches!(step.action, Action::Open { .. } | Action::Back) {
+                outbox.record_once(from.id.with(view.id), || Record::Transition { from: from.id, to: view.id });
+            }
+        }
+        // Layout depends on the screen, on the record that it shows, and on how long the agent's own text is.
+        let longest_echo = view
+            .screen
+            .echoes
+            .iter()
+            .filter(|echo| session.markers.contains(&echo.marker))
+            .map(|echo| echo.text.len())
+            .max();
+        let variant = longest_echo.map_or(Key::of(&view.screen.url).0 % 16, |length| 16 + u64::from(length.ilog2()));
+        if is_heuristic && brain.mind.map.lock().discover(view.id.and("layout").with(Key(variant))) {
+            effect.findings = session.scrutinise().await;
+        }
+        for finding in std::mem::take(&mut effect.findings) {
+            self.report(finding, session, brain).await;
+        }
+
+        let has_time =
+            crowd.audit_ms.load(Ordering::Relaxed) * AUDIT_SHARE < crowd.now_ms() * u64::from(crowd.plan.agents.min(9));
+        if is_heuristic && has_time && step.typed().is_none() && outbox.is_first(view.id.and("audit")) {
+            let started = Instant::now();
+            // The cost is booked ahead, or every agent would start an audit at the same moment.
+            crowd.audit_ms.fetch_add(1000, Ordering::Relaxed);
+            for advisory in session.driver.audit().await.unwrap_or_default() {
+                outbox.record(&Record::Advisory(throng_shared::record::Advisory { screen: view.id, ..advisory }));
+            }
+            crowd.audit_ms.fetch_add(started.elapsed().as_millis() as u64, Ordering::Relaxed);
+            crowd.audit_ms.fetch_sub(1000, Ordering::Relaxed);
+        }
+    }
+
+    async fn report(&mut self, mut finding: Finding, session: &mut Session, brain: &Brain) {
+        let (times, shortest) = self.reported.entry(finding.signature.clone()).or_insert((0, usize::MAX));
+        if *times >= MAX_REPORTS || session.path.len() >= *shortest {
+            return;
+        }
+        (*times, *shortest) = (*times + 1, session.path.len());
+        finding.trail = path::steps(&session.path);
+        finding.shortcuts = shortcuts(&session.path, &brain.mind.map.lock());
+        session.learn_secrets().await;
+        if !finding.kind().is_heuristic() && session.crowd.outbox.is_first(Key::of(finding.signature.id().as_str())) {
+            finding.screenshot = session.screenshot().await;
+        }
+        let (at_ms, step) = (session.crowd.now_ms(), brain.tally.steps);
+        let sighting = Sighting { at_ms, agent: self.agent, attempt: self.attempt, step, finding };
+        session.crowd.outbox.record(&Record::Sighting(Box::new(sighting)));
+    }
+}
+
+fn describe(view: &View, url: &str) -> ScreenSeen {
+    let control = |widget: &Widget, left_alone: Option<&str>| Control {
+        key: widget.key(),
+        label: text::clip(widget.caption(), 50),
+        left_alone: left_alone.map(str::to_owned),
+    };
+    let usable = view
+        .screen
+        .widgets
+        .iter()
+        .filter(|widget| widget.row.is_none() && !widget.incidental)
+        .map(|widget| control(widget, None));
+    let controls =
+        view.spared.iter().take(MAX_CONTROLS / 4).map(|(widget, why)| control(widget, Some(why))).chain(usable);
+    ScreenSeen {
+        id: view.id,
+        name: view.screen.name(),
+        url: text::clip(url, 200),
+        controls: controls.take(MAX_CONTROLS).collect(),
+    }
+}
+
+/// Trails that are likely to end like `path`, on a fresh copy of the app too. The shortest come first.
+pub fn shortcuts(path: &[Taken], map: &Map) -> Vec<Vec<Step>> {
+    let Some((last, earlier)) = path.split_last() else { return Vec::new() };
+    let (mut plain, mut prepared) = (Vec::new(), Vec::new());
+    // A fault that shows as a page loads may need no more than the address.
+    if let Some(landing) = last.landed.as_ref().filter(|landing| landing.is_lasting) {
+        plain.push(vec![Step::open(&landing.url, "go to the page")]);
+    }
+    for legs in [0, 1, 2, 4, 8] {
+        let is_open = matches!(last.step.action, Action::Open { .. });
+        let mut trail = path::steps(&path::shorten(if is_open { path } else { earlier }, Addresses::Lasting, legs));
+        trail.extend((!is_open).then(|| last.step.clone()));
+        let typed: String = trail
+            .iter()
+            .filter(|step| {
+                !matches!(step.action, Action::Fill { class: throng_shared::input::InputClass::Duplicate, .. })
+            })
+            .filter_map(Step::typed)
+            .collect();
+
+        // A record that another trail made is either replaced by any other, or made first.
+        let mut foreign: Vec<String> = Vec::new();
+        let mut general = trail.clone();
+        for text in general.iter_mut().flat_map(Step::texts_mut) {
+            *text = marker::replace(text, |found| {
+                (!typed.contains(found)).then(|| foreign.push(found.to_owned())).map(|()| String::new())
+            })
+            .into_owned();
+        }
+        foreign.dedup();
+        let mut creations: Vec<&[Step]> = foreign.iter().filter_map(|marker| map.creation(marker)).collect();
+        creations.dedup();
+        if !creations.is_empty() && legs < 2 {
+            prepared.push([creations.concat(), trail].concat());
+        }
+        plain.push(general);
+    }
+    plain.dedup();
+    prepared.dedup();
+    plain.extend(prepared);
+    plain.sort_by_key(Vec::len);
+    plain
+}
