@@ -1,0 +1,3 @@
+//! End-to-end tests: the real binary, a real browser, and small apps served on loopback.
+
+mod support;
