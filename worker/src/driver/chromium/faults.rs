@@ -12,6 +12,7 @@ use crate::driver::Event;
 
 const MAX_FRAMES: usize = 12;
 const MAX_MESSAGE: usize = 6000;
+const MAX_REVOCABLE: usize = 32;
 
 #[derive(Deserialize)]
 struct ConsoleCall<'a> {
@@ -23,12 +24,21 @@ pub fn read(name: &str, json: &str, state: &mut State) {
     let is_error =
         || serde_json::from_str(json).is_ok_and(|call: ConsoleCall<'_>| matches!(call.level, "error" | "assert"));
     match name {
-        "exceptionThrown" => state.push(exception(&parse::<Value>(json).unwrap_or_default()["exceptionDetails"])),
+        "exceptionThrown" => {
+            let details = &parse::<Value>(json).unwrap_or_default()["exceptionDetails"];
+            let event = exception(details);
+            state.thrown.drain(..state.thrown.len().saturating_sub(MAX_REVOCABLE));
+            state.thrown.extend(details["exceptionId"].as_u64().map(|id| (id, event.clone())));
+            state.push(event);
+        }
         "consoleAPICalled" if is_error() => state.push(console_error(&parse(json).unwrap_or_default())),
         // The page has handled a rejection after all.
         "exceptionRevoked" => {
-            if let Some(last) = state.events.iter_mut().rfind(|event| matches!(event, Event::Exception { .. })) {
-                *last = Event::Surfaced;
+            let id = parse::<Value>(json).unwrap_or_default()["exceptionId"].as_u64();
+            if let Some((_, handled)) = state.thrown.iter().rfind(|(thrown, _)| Some(*thrown) == id)
+                && let Some(event) = state.events.iter_mut().rfind(|event| *event == handled)
+            {
+                *event = Event::Surfaced;
             }
         }
         _ => {}

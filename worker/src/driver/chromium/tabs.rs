@@ -27,6 +27,8 @@ pub struct State {
     /// Tabs that a page has asked for and that have not appeared yet.
     pub expected_tabs: u32,
     pub events: Vec<Event>,
+    /// The latest exceptions by the browser's id, which it cites when the page handles a rejection late.
+    pub thrown: Vec<(u64, Event)>,
     pub requests: HashMap<String, Request>,
     /// Failed replies whose body can be fetched: the session, the request and the position in `events`.
     pub failures: Vec<(String, String, usize)>,
