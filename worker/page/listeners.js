@@ -1,12 +1,12 @@
 // Which elements listen for the mouse, so that a `div` with a listener counts as a control.
 import { wrap } from "./dom.js";
 
-export const CLICK = 1, DOUBLE = 2, CONTEXT = 4, HOVER = 8, DROP = 16, KEYS = 32, ANIMATION = 64;
+export const CLICK = 1, DOUBLE = 2, CONTEXT = 4, HOVER = 8, DROP = 16, KEYS = 32, ANIMATION = 64, SCROLL = 128;
 
 /** @type {Record<string, number | undefined>} */
 const FLAGS = Object.assign(Object.create(null), {
   click: CLICK, mousedown: CLICK, mouseup: CLICK, pointerdown: CLICK, pointerup: CLICK, dblclick: DOUBLE, contextmenu: CONTEXT,
-  mouseenter: HOVER, mouseover: HOVER, pointerenter: HOVER, pointerover: HOVER, drop: DROP,
+  mouseenter: HOVER, mouseover: HOVER, pointerenter: HOVER, pointerover: HOVER, drop: DROP, scroll: SCROLL,
   keydown: KEYS, keyup: KEYS, keypress: KEYS, transitionend: ANIMATION, animationend: ANIMATION,
 });
 

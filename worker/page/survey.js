@@ -1,6 +1,6 @@
 // One walk over the page, which gathers everything that an observation is made from.
 import { MARKER, attribute, isVisible, isWordless, mix, shadowOf, styleOf } from "./dom.js";
-import { CLICK, CONTEXT, DOUBLE, DROP, HOVER, addedTo, listensFor } from "./listeners.js";
+import { CLICK, CONTEXT, DOUBLE, DROP, HOVER, SCROLL, addedTo, listensFor } from "./listeners.js";
 
 /**
  * @typedef {object} Place where an element stands
@@ -96,6 +96,15 @@ function plainFlags(element, place, flags, isRow) {
   return (clicks ? CLICK : 0) | (isSmall ? flags & (DOUBLE | CONTEXT | HOVER) : 0) | (flags & DROP) | inherited;
 }
 
+/** Spares most elements the cost of being measured. @param {Element} element @param {number} flags */
+const mayScroll = (element, flags) => flags & SCROLL || element.childElementCount > 4 || (element.firstElementChild?.childElementCount ?? 0) > 4;
+
+/** An entry of a menu that has no control of its own to hover over. @param {Element} item */
+function hidesSubmenu(item) {
+  const list = item.lastElementChild;
+  return list?.localName === "ul" && !item.querySelector(":scope>a[href],:scope>button") && !list.checkVisibility();
+}
+
 /** @returns {Survey} */
 export function survey() {
   /** @type {Survey} */
@@ -132,9 +141,9 @@ export function survey() {
     const heard = listensFor(element, outer.added);
     let flags = heard;
     if (!role && !outer.control) {
-      flags = plainFlags(element, outer, heard, isRow);
+      flags = plainFlags(element, outer, heard, isRow) | (tag === "li" && hidesSubmenu(element) ? HOVER : 0);
       if (flags || attribute(element, "draggable") === "true") role = "item";
-      else if (element.childElementCount > 4 && element.scrollHeight > element.clientHeight + 40 && /auto|scroll/.test(styleOf(element).overflowY)) role = "pane";
+      else if (mayScroll(element, heard) && element.scrollHeight > element.clientHeight + 40 && /auto|scroll/.test(styleOf(element).overflowY)) role = "pane";
     }
     if (role) found.controls.push({ element, role, place, flags });
     if (role && role !== "pane" && (role !== "item" || flags & CLICK)) place.control = element;

@@ -59,6 +59,7 @@ impl Meaning {
                 _ => named
                     .or_else(|| Self::by_look(&field.value))
                     .or_else(|| Self::by_look(&field.placeholder))
+                    .or_else(|| pattern!(r"(?i)(dd|mm)[./-]yy|yy[./-]mm").is_match(&field.hint).then_some(Self::Date))
                     .unwrap_or(Self::Text),
             }
         })

@@ -163,7 +163,12 @@ impl Asked<'_> {
             .min(2000);
         let line = 100 + number % 100;
         let year = self.today.year() + 3;
+        let wants_number = pattern!(r"(?i)(an?|whole|valid) (number|integer)|numeric").is_match(self.complaint)
+            && !pattern!(r"(?i)characters|letter|contain|include").is_match(self.complaint);
         let own = match self.meaning {
+            // A list of suggestions opens only for text that something in it contains.
+            Meaning::Text if self.field.suggests && !self.complaint.is_empty() => texts(&["a", "e", "an", "1"]),
+            Meaning::Text if wants_number => self.numbers(),
             Meaning::Email => vec![format!("{marker}@example.com")],
             Meaning::Phone => vec![
                 format!("2025550{line}"),
