@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use throng_coordinator::report::{Ledger, wording};
 use throng_shared::campaign::Plan;
+use throng_shared::record::{Notice, Record};
 use throng_shared::signature::BugId;
 use throng_shared::text::clip;
 
@@ -39,6 +40,13 @@ impl Progress {
             plan.seed
         );
         Self { bar, started: now, refreshed: now, printed: now, samples: [(now, 0)].into(), announced: BTreeSet::new() }
+    }
+
+    /// Passes on at once what the user would otherwise learn only when the budget has run out.
+    pub fn note(&self, record: &Record) {
+        if let Record::Notice(Notice::Refused(reason)) = record {
+            self.bar.suspend(|| eprintln!("warning: {}", wording::one_line(reason)));
+        }
     }
 
     pub fn update(&mut self, ledger: &Ledger) {

@@ -158,6 +158,7 @@ pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode
             let record: Record = document::decode(document)?;
             fetch_images(&record, &folder.images_dir(), client).await?;
             folder.append(document)?;
+            progress.note(&record);
             ledger.add(record);
         }
         if !records.is_empty() {

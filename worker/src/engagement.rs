@@ -41,9 +41,9 @@ impl Engagement {
     pub fn new(campaign: Campaign, elapsed: Duration, headed: bool) -> Self {
         let refusal = (campaign.plan.target_is_loopback() && campaign.host != host_name()).then(|| {
             format!(
-                "a worker on {} refused {}, which there is not the app that was meant",
-                host_name(),
-                campaign.plan.target
+                "{} is another app for the worker on {}; give an address that every worker can reach",
+                campaign.plan.target,
+                host_name()
             )
         });
         let crowd = Arc::new(Crowd::new(campaign, elapsed, headed));
