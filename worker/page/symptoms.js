@@ -67,7 +67,7 @@ export function findEchoes(found, own) {
   let foreign = 0;
   for (const { node, place } of found.passages) {
     const match = MARKER.exec(node.data), element = holder(node);
-    if (!match || element.isContentEditable || (!own?.test(match[0]) && foreign++ >= MAX_OF_A_KIND) || !element.checkVisibility()) continue;
+    if (!match || /** @type {HTMLElement} */ (element).isContentEditable || (!own?.test(match[0]) && foreign++ >= MAX_OF_A_KIND) || !element.checkVisibility()) continue;
     echoes.push({
       marker: match[0].toLowerCase(),
       text: cut(squeeze(node.data.slice(Math.max(0, match.index - 60))), 400),

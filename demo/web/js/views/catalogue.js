@@ -21,7 +21,7 @@ const ORDERS = [
   { key: "name", label: "Name", compare: (a, b) => a.name.localeCompare(b.name) },
 ];
 
-/** @type {View} */
+/** @param {Parameters<View>[0]} visit */
 export async function cataloguePage({ query }) {
   /** @type {Product[]} */
   const all = await api("GET", "/products");

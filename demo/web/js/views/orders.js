@@ -34,7 +34,7 @@ function orderRow(order) {
   );
 }
 
-/** @type {View} */
+/** @param {Parameters<View>[0]} visit */
 export async function orderPage({ id }) {
   /** @type {Order} */
   const order = await api("GET", `/orders/${id}`);
@@ -66,7 +66,7 @@ export async function orderPage({ id }) {
   );
 }
 
-/** @type {View} */
+/** @param {Parameters<View>[0]} visit */
 export async function receiptPage({ id }) {
   /** @type {Order} */
   const order = await api("GET", `/orders/${id}`);

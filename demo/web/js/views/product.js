@@ -15,7 +15,7 @@ const LEAD_TIMES = {
   studio: { days: "3 to 4" },
 };
 
-/** @type {View} */
+/** @param {Parameters<View>[0]} visit */
 export async function productPage({ id }) {
   /** @type {{ product: Product, reviews: Review[] }} */
   const { product, reviews } = await api("GET", `/products/${id}`);

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { emptyState, productCards } from "../parts.js";
 import { planted } from "../planted.js";
 
-/** @type {View} */
+/** @param {Parameters<View>[0]} visit */
 export async function searchPage({ query }) {
   const typed = (query.get("q") ?? "").trim();
   /** @type {{ query: string, products: Product[] }} */
