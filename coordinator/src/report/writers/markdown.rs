@@ -69,7 +69,7 @@ fn section(report: &Report, bug: &Bug) -> Vec<String> {
         steps.collect::<Vec<_>>().join("\n"),
         facts.map(|(name, value)| format!("- **{name}:** {}", text(value))).collect::<Vec<_>>().join("\n"),
     ];
-    blocks.extend(prose::evidence(&bug.evidence).iter().map(|(name, code)| format!("{name}:\n\n{}", fenced(code))));
+    blocks.extend(prose::evidence(bug).iter().map(|(name, code)| format!("{name}:\n\n{}", fenced(code))));
     blocks.push(format!("Replay, in the run folder: `{}`", prose::replay_command(bug)));
     blocks
 }

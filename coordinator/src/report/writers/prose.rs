@@ -1,6 +1,6 @@
 //! A bug in plain text, piece by piece, for the formats that spell it out.
 
-use throng_shared::finding::{Evidence, StackFrame};
+use throng_shared::finding::StackFrame;
 use throng_shared::report::{Bug, Report};
 use throng_shared::route;
 
@@ -35,15 +35,15 @@ pub fn labels(bug: &Bug) -> String {
     always.into_iter().chain(bug.history.map(wording::history)).collect::<Vec<_>>().join(", ")
 }
 
-/// The parts of the evidence that are not empty, each under its name.
-pub fn evidence(evidence: &Evidence) -> Vec<(&'static str, String)> {
+/// The parts of the evidence that add to the message, each under its name.
+pub fn evidence(Bug { evidence, message, .. }: &Bug) -> Vec<(&'static str, String)> {
     let request = (evidence.request.as_ref())
         .map(|request| format!("{} {} → {}\n{}", request.method, request.url, request.status, request.body));
     [
         ("Request", request.unwrap_or_default()),
         ("Stack", evidence.stack.iter().map(frame).collect::<Vec<_>>().join("\n")),
         ("Console", evidence.console.join("\n")),
-        ("Detail", evidence.detail.clone()),
+        ("Detail", if message.contains(&evidence.detail) { String::new() } else { evidence.detail.clone() }),
         ("Element", evidence.element.clone()),
     ]
     .into_iter()
@@ -63,7 +63,7 @@ pub fn description(report: &Report, bug: &Bug) -> String {
         [vec![starting_point(report, bug)], numbered_steps(bug)].concat().join("\n"),
         format!("Expected: {}\nActual: {}\nPage: {}", bug.expected, bug.message, bug.url),
     ];
-    paragraphs.extend(evidence(&bug.evidence).into_iter().map(|(name, text)| format!("{name}:\n{text}")));
+    paragraphs.extend(evidence(bug).into_iter().map(|(name, text)| format!("{name}:\n{text}")));
     paragraphs.push(format!("Replay, in the run folder: {}", replay_command(bug)));
     wording::printable(&paragraphs.join("\n\n"))
 }

@@ -36,7 +36,7 @@ impl BugText {
         Self {
             status: wording::status(bug),
             start: prose::starting_point(report, bug),
-            evidence: prose::evidence(&bug.evidence),
+            evidence: prose::evidence(bug),
             replay: prose::replay_command(bug),
         }
     }
