@@ -1,0 +1,154 @@
+//! A coordinator, workers and a client in separate processes.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use axum::http::StatusCode;
+use axum::routing::post;
+use nix::sys::signal::Signal;
+use throng_proto::access::{self, Token};
+use throng_proto::{SubmitRequest, WatchRequest, document};
+use throng_shared::campaign::{Campaign, Parts, Plan};
+use throng_shared::persona::Persona;
+use throng_shared::record::{Notice, Record};
+
+use crate::background::{Background, eventually, report_in};
+use crate::fixture::{each, explorer, pages};
+use crate::support::{App, Seen};
+
+const TOKEN: &[(&str, &str)] = &[("THRONG_TOKEN", "open sesame")];
+
+/// The process, and its address.
+fn coordinator(variables: &[(&str, &str)]) -> (Background, String) {
+    let process = Background::start("coordinator --listen 127.0.0.1:0", variables);
+    let address = process.await_words("The coordinator is at ");
+    (process, address)
+}
+
+fn worker(address: &str, slots: u32, variables: &[(&str, &str)]) -> Background {
+    let process = Background::start(&format!("worker --coordinator {address} --slots {slots}"), variables);
+    process.await_words("Working for");
+    process
+}
+
+fn explorers(requests: &[Seen]) -> BTreeSet<u32> {
+    requests.iter().filter_map(|seen| explorer(&seen.headers)).collect()
+}
+
+#[test]
+fn the_agents_of_a_killed_worker_move_on_and_its_findings_stay() {
+    let is_mended = Arc::new(AtomicBool::new(false));
+    let mended = Arc::clone(&is_mended);
+    let save = async move || {
+        if mended.load(Ordering::Relaxed) {
+            return StatusCode::OK;
+        }
+        // However fast the machine, the agents still have steps left when their worker dies.
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        StatusCode::BAD_GATEWAY
+    };
+    let app = App::serve(pages("faults").route("/save", post(save)));
+    let (_coordinator, address) = coordinator(TOKEN);
+    let doomed = worker(&address, 2, TOKEN);
+    let flags = format!("--coordinator {address} --agents 2 --steps 40 --seed 1 --without heuristics --out run");
+    let mut run = Background::start(&format!("run {}/save.html {flags}", app.origin), TOKEN);
+
+    run.await_words("found http-error");
+    eventually(|| (explorers(&app.requests()).len() == 2).then_some(())).expect("both agents start");
+    // From here on the app is sound, so only the first worker can have seen its bug.
+    doomed.signal(Signal::SIGKILL);
+    let killed = Instant::now();
+    is_mended.store(true, Ordering::Relaxed);
+    let heir = worker(&address, 2, TOKEN);
+    let before = app.requests().len();
+    heir.await_words("joining campaign");
+    eventually(|| (explorers(&app.requests()[before..]).len() == 2).then_some(())).expect("both agents move");
+    assert!(killed.elapsed() < Duration::from_secs(15), "{:?}", killed.elapsed());
+
+    assert_eq!(run.exit_code(), Some(1), "{}", run.text());
+    let report = report_in(&run.out());
+    assert_eq!(each(&report["agents"], "outcome"), ["finished"; 2]);
+    for (id, agent) in report["agents"].as_array().unwrap().iter().enumerate() {
+        assert!(agent["id"] == id && agent["attempts"] == 2 && agent["steps"] == 40, "{agent}");
+    }
+    assert_eq!(each(&report["bugs"], "kind"), ["http-error"]);
+    let screenshot = report["bugs"][0]["screenshot"].as_str().expect("a screenshot");
+    assert!(std::fs::read(run.out().join("screenshots").join(screenshot)).unwrap().starts_with(b"\xff\xd8"));
+}
+
+#[test]
+fn more_agents_than_slots_take_turns() {
+    let app = App::serve(pages("widgets"));
+    let (_coordinator, address) = coordinator(&[]);
+    let workers = [worker(&address, 1, &[]), worker(&address, 1, &[])];
+    let flags = format!("--coordinator {address} --agents 4 --duration 15s --without heuristics --out run");
+    let mut run = Background::start(&format!("run {}/pointer.html {flags}", app.origin), &[]);
+
+    assert_eq!(run.exit_code(), Some(0), "{}", run.text());
+    let report = report_in(&run.out());
+    assert_eq!(report["peak_agents"], 2);
+    assert_eq!(each(&report["agents"], "outcome"), ["finished"; 4]);
+    assert_eq!(explorers(&app.requests()).len(), 4);
+    assert!(workers.iter().all(|worker| worker.text().contains("joining campaign")));
+}
+
+#[test]
+fn listening_beyond_loopback_without_a_token_is_refused_before_binding() {
+    // The port is taken, so an attempt to bind would fail with another message.
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let arguments = format!("coordinator --listen 0.0.0.0:{}", taken.local_addr().unwrap().port());
+    let mut process = Background::start(&arguments, &[("THRONG_TOKEN", "")]);
+    assert_eq!(process.exit_code(), Some(2));
+    assert!(process.text().contains("needs a token: set THRONG_TOKEN"), "{}", process.text());
+}
+
+#[test]
+fn a_wrong_or_missing_token_is_refused() {
+    let app = App::serve(pages("widgets"));
+    let (_coordinator, address) = coordinator(TOKEN);
+    for (command, token) in [("worker".to_owned(), "open barley"), (format!("run {} --out run", app.origin), "")] {
+        let mut caller = Background::start(&format!("{command} --coordinator {address}"), &[("THRONG_TOKEN", token)]);
+        assert_eq!(caller.exit_code(), Some(2));
+        assert!(caller.text().contains("needs its token in THRONG_TOKEN"), "{}", caller.text());
+        assert!(!caller.out().exists());
+    }
+    assert_eq!(app.count(""), 0);
+}
+
+#[test]
+fn a_worker_refuses_a_loopback_target_from_another_host() {
+    let app = App::serve(pages("widgets"));
+    let (_coordinator, address) = coordinator(&[]);
+    let _worker = worker(&address, 1, &[]);
+    let plan = Plan {
+        id: "from-elsewhere".to_owned(),
+        target: app.origin.parse().unwrap(),
+        started_at: 0,
+        agents: 1,
+        personas: Persona::builtin(),
+        duration_ms: 3000,
+        steps: None,
+        seed: 1,
+        task: None,
+        allowed_origins: Vec::new(),
+        parts: Parts::default(),
+        rules: Vec::new(),
+        signs_in: false,
+    };
+    let watch = WatchRequest { campaign: plan.id.clone(), cursor: 0 };
+    let campaign = Campaign { plan, config: Default::default(), host: "elsewhere".to_owned(), rechecks: Vec::new() };
+
+    let records = tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let mut client = access::client(&address, Token::default()).unwrap();
+        client.submit(SubmitRequest { campaign: document::encode(&campaign) }).await.unwrap();
+        let (mut stream, mut records) = (client.watch(watch).await.unwrap().into_inner(), Vec::<Record>::new());
+        while let Some(results) = stream.message().await.unwrap() {
+            records.extend(results.records.iter().map(|record| document::decode(record).unwrap()));
+        }
+        records
+    });
+    assert!(records.iter().any(|record| matches!(record, Record::Notice(Notice::Refused(_)))), "{records:?}");
+    assert_eq!(app.count(""), 0);
+}
