@@ -110,6 +110,8 @@ pub struct Widget {
     pub submits: bool,
     /// Checked, current or pressed.
     pub selected: bool,
+    /// Whether keys go to it.
+    pub focused: bool,
     /// Part of running text, a pager or a trail of breadcrumbs.
     pub incidental: bool,
     /// Part of a header, footer or navigation bar.

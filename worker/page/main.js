@@ -58,6 +58,10 @@ const misfits = () => encode(findMisfits(survey(), shown.map(({ face }) => face)
 /** @param {string} text */
 const shows = (text) => document.body.innerText.toLowerCase().includes(text.toLowerCase());
 
+/** @param {Storage} store */
+const entriesOf = (store) => Object.entries(store).map(([name, value]) => ({ name, value }));
+const stored = () => ({ origin, localStorage: entriesOf(localStorage), sessionStorage: entriesOf(sessionStorage) });
+
 Object.defineProperty(window, "__throng", {
-  value: { observe, misfits, shows, audit, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, addedTo },
+  value: { observe, misfits, shows, audit, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, stored, addedTo },
 });

@@ -1,24 +1,34 @@
 // Blacks out secrets and the regions that the user named, for as long as a screenshot takes.
-import { queryDeep } from "./dom.js";
+import { attribute, queryDeep, textByIds } from "./dom.js";
+import { fieldLabel } from "./fields.js";
 import { survey } from "./survey.js";
 import { elementOf } from "./act.js";
 
 /** @type {Animation[]} */
 let masks = [];
 
-/** @param {{ handles: number[], regions: string[], secrets: string[] }} hidden */
-export function mask({ handles, regions, secrets }) {
+/** Whether a pattern of `throng.yaml` matches the field's label or name. @param {HTMLElement} field @param {string} pattern */
+function isNamedBy(field, pattern) {
+  const whole = new RegExp(`^${pattern.replace(/[^\w\s*]/g, "\\$&").replaceAll("*", ".*")}$`, "i");
+  const names = [fieldLabel(field), attribute(field, "aria-label"), textByIds(field, "aria-labelledby"), attribute(field, "name"), field.id];
+  return names.some((name) => name && whole.test(name));
+}
+
+/** @param {{ handles: number[], fields: string[], regions: string[], secrets: string[] }} hidden */
+export function mask({ handles, fields, regions, secrets }) {
   const tells = (/** @type {string} */ text) => secrets.some((secret) => text.includes(secret));
   const found = secrets.length ? survey() : { passages: [], controls: [] };
   const pages = [document, ...queryDeep(document, "iframe").flatMap((frame) => /** @type {HTMLIFrameElement} */ (frame).contentDocument ?? [])];
+  const inputs = /** @type {HTMLInputElement[]} */ (pages.flatMap((page) => queryDeep(page, "input,textarea,select")));
   const elements = [
     ...handles.map(elementOf),
     ...regions.flatMap((selector) => pages.flatMap((page) => queryDeep(page, selector))),
     ...found.passages.filter(({ node }) => tells(node.data)).map(({ node }) => node.parentElement),
-    ...queryDeep(document, "input,textarea").filter((field) => tells(/** @type {HTMLInputElement} */ (field).value)),
+    ...inputs.filter((field) => tells(field.value) || fields.some((pattern) => isNamedBy(field, pattern))),
   ];
   // An animation restyles an element without a change to the document that the app could notice.
-  const black = { filter: "brightness(0)", backgroundColor: "#000" };
+  // The shadow fills in for a background that the browser or an `!important` rule keeps translucent.
+  const black = { filter: "brightness(0)", backgroundColor: "#000", boxShadow: "inset 0 0 0 100vmax #000" };
   masks = elements.flatMap((element) => (element ? [new Animation(new KeyframeEffect(element, [black, black], 60_000))] : []));
   masks.forEach((animation) => animation.play());
 }

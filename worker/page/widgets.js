@@ -122,8 +122,8 @@ export function listWidgets(controls, modal, errors, own) {
     const action = submits ? attribute(element, "formaction") || (input.form?.getAttribute("action") ?? "") : null;
     const address = element.localName === "a" ? element.getAttribute("href") : action;
     const label = cut(squeeze(labelOf(candidate)), 80);
-    // Forms are often laid out as tables or lists. A field with a name of its own is not a row of data.
-    const isLayout = takesInput && (role === "radio" || (names.get(name) === 1 && /^\D+$/.test(name)) || (role === "field" && /^\D+$/.test(element.id)));
+    // Forms are often laid out as tables or lists. A field with a name of its own is not a row of data, unless it is a choice under column headings.
+    const isLayout = takesInput && !(role !== "field" && place.row?.closest("table")?.tHead) && (role === "radio" || (names.get(name) === 1 && /^\D+$/.test(name)) || (role === "field" && /^\D+$/.test(element.id)));
     return {
       handle, role, label, build: place.build,
       name: name || (takesInput && !MARKER.test(element.id) && !/\d|:/.test(element.id) ? element.id : "") || undefined,
@@ -133,6 +133,7 @@ export function listWidgets(controls, modal, errors, own) {
       form: form < 0 ? undefined : form,
       submits: submits || undefined,
       selected: isSelected(candidate) || undefined,
+      focused: element.matches(":focus") || undefined,
       incidental: (place.incidental && !takesInput && !submits) || undefined,
       chrome: place.chrome || undefined,
       bulk: (role === "checkbox" && Boolean(element.closest("thead,th,[role=columnheader]"))) || undefined,

@@ -9,6 +9,7 @@ use throng_shared::finding::ImageId;
 use throng_shared::key::Key;
 use throng_shared::record::Record;
 
+use crate::driver::Event;
 use crate::guard::Secrets;
 
 /// Past this many, screens, transitions and notices go unreported. Findings are always kept.
@@ -47,6 +48,15 @@ impl Outbox {
     pub fn is_first(&self, key: Key) -> bool {
         let mut said = self.said.lock();
         said.len() < MAX_ONCE && said.insert(key)
+    }
+
+    /// Whether the event is an error with text that has not been seen before.
+    pub fn may_show_new_secrets(&self, event: &Event) -> bool {
+        match event {
+            Event::Exception { message: text, .. } | Event::ConsoleError { text, .. } => self.is_first(Key::of(text)),
+            Event::Reply(reply) => reply.exchange.status >= 500,
+            _ => false,
+        }
     }
 
     pub fn record_once(&self, key: Key, record: impl FnOnce() -> Record) {

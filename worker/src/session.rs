@@ -44,6 +44,8 @@ pub struct Session {
     events: Vec<Event>,
     /// Whether a request of the current page has been cut off, so that errors about the network are no surprise.
     has_dropped: bool,
+    /// Whether the visit began by signing in, and not with a session taken over from another.
+    pub has_new_login: bool,
 }
 
 /// What came of a step that could be taken.
@@ -65,8 +67,8 @@ pub struct Effect {
 impl Session {
     pub async fn new(crowd: Arc<Crowd>, user: String, account: Option<Account>) -> Result<Self, SessionError> {
         let driver = crowd.driver(user).await?;
-        let (view, path, markers, moments, events) = Default::default();
-        Ok(Self { crowd, driver, account, view, path, markers, moments, events, has_dropped: false })
+        let (view, path, markers, moments, events, has_dropped, has_new_login) = Default::default();
+        Ok(Self { crowd, driver, account, view, path, markers, moments, events, has_dropped, has_new_login, is_alone: false })
     }
 
     /// Becomes a new visitor, signed in if the campaign says so. The next step must open a page.
@@ -105,6 +107,11 @@ impl Session {
             return Ok(Ok(()));
         }
         self.observe().await?;
+        // The app hears of a block a moment later, and its complaint must not be charged to the next step.
+        if self.events.iter().any(|event| matches!(event, Event::Blocked { awaited: true, .. })) {
+            tokio::time::sleep(LINGER_INTERVAL).await;
+            self.observe().await?;
+        }
         Ok(match outcome {
             Outcome::Done => Ok(()),
             Outcome::Refused(why) => Err(why),
@@ -119,7 +126,11 @@ impl Session {
         let symptoms = self.crowd.plan.parts.heuristics;
         let (mut screen, mut events) =
             self.driver.observe(Look { settle: true, markers: &self.markers, symptoms }).await?;
+        if events.iter().any(|event| self.crowd.outbox.may_show_new_secrets(event)) {
+            self.learn_secrets().await;
+        }
         for event in &mut events {
+            self.crowd.outbox.secrets.clean(event);
             match event {
                 Event::Exception { stack, .. } => self.crowd.source_maps.resolve(stack, &self.crowd.scope).await,
                 Event::Reply(reply) if self.crowd.scope.is_first_party(&reply.exchange.url) => {
@@ -162,7 +173,14 @@ impl Session {
 
     /// Takes a step. The inner error says why it could not be taken.
     pub async fn take(&mut self, step: Step) -> Result<Result<Effect, String>, DriverError> {
-        let before = Arc::clone(&self.view);
+        let (before, crowd) = (Arc::clone(&self.view), Arc::clone(&self.crowd));
+        let may_write = step.target.as_ref().is_some_and(|target| target.role != Role::Link) && step.typed().is_none();
+        let _shared = if may_write && !self.is_alone { Some(crowd.floor.read().await) } else { None };
+        let _alone = if self.is_alone { Some(crowd.floor.write().await) } else { None };
+        if let Some(why) = crate::guard::veto(&step, &before, &self.path) {
+            self.events.clear();
+            return self.observe().await.map(|()| Err(why.to_owned()));
+        }
         if let Err(why) = self.attempt(&step).await? {
             let is_fatal = self.events.iter().any(|event| matches!(event, Event::Hang | Event::Crash));
             if !is_fatal {
@@ -244,7 +262,9 @@ impl Session {
                         !is_read(&reply.exchange.method) && status < 400 && !matches!(step.action, Action::Open { .. });
                     effect.was_rejected |= (400..500).contains(&status) && !matches!(status, 404 | 429);
                     effect.is_dead_end |= reply.purpose == Purpose::Page && status >= 400;
-                    effect.is_signed_out |= status == 401 && !self.events.contains(&Event::Authenticated);
+                    effect.is_signed_out |= status == 401
+                        && !self.events.contains(&Event::Authenticated)
+                        && self.crowd.logins.is_expiry(&reply.exchange.url, self.path.is_empty() && self.has_new_login);
                 }
                 Event::Blocked { origin, is_write, .. } => {
                     effect.blocked_write |= is_write;
@@ -285,8 +305,8 @@ impl Session {
             mask.fields.iter().any(|glob| glob.matches(&widget.label) || glob.matches(&widget.name))
         };
         let handles = self.view.all_widgets().filter(is_masked).map(|widget| widget.handle).collect();
-        let jpeg =
-            self.driver.screenshot(&Hidden { handles, regions: &mask.regions, secrets: secrets.all() }).await.ok()?;
+        let hidden = Hidden { handles, fields: &mask.fields, regions: &mask.regions, secrets: secrets.all() };
+        let jpeg = self.driver.screenshot(&hidden).await.ok()?;
         self.crowd.outbox.image(jpeg)
     }
 

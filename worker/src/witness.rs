@@ -47,6 +47,9 @@ impl Witness {
         }
         let is_heuristic = crowd.plan.parts.heuristics && !effect.is_dead_end;
         if !effect.is_dead_end {
+            if outbox.is_first(view.id.and("secrets")) {
+                session.learn_secrets().await;
+            }
             outbox.record_once(view.id, || Record::Screen(describe(&view, crowd.scope.portable(&view.screen.url))));
             if from.id != view.id && !matches!(step.action, Action::Open { .. } | Action::Back) {
                 outbox.record_once(from.id.with(view.id), || Record::Transition { from: from.id, to: view.id });

@@ -285,9 +285,9 @@ impl Attempt {
             .spoiled
             .get(&slot)
             .filter(|(awkward, _)| awkward.trim() == field.value.trim() || field.value.len() > 40);
-        if let Some((_, original)) =
-            spoiled.filter(|(_, original)| repairs == 0 && !original.is_empty() && !marker::is_in(original))
-        {
+        if let Some((_, original)) = spoiled.filter(|(_, original)| {
+            repairs == 0 && !original.is_empty() && !marker::is_in(original) && !meaning.is_contact()
+        }) {
             return plain(original.clone());
         }
         let is_foreign_contact =

@@ -125,6 +125,8 @@ pub struct Pointer {
 #[derive(Default, serde::Serialize)]
 pub struct Hidden<'a> {
     pub handles: Vec<u32>,
+    /// Patterns for further fields, which are no widgets: disabled ones, and those behind a dialog.
+    pub fields: &'a [throng_shared::config::Glob],
     pub regions: &'a [String],
     pub secrets: Vec<String>,
 }

@@ -73,12 +73,22 @@ impl Threats {
             field.kind == "password" && (self.is_own || pattern!("old|current").is_match(&widget.name.to_lowercase()))
         });
         let is_bulk = self.lists_accounts
-            && (widget.bulk || pattern!(r"(select|check|toggle|delete|remove|disable) all|^all$").is_match(&label));
+            && (widget.bulk
+                || pattern!(r"(select|check|toggle|delete|remove|disable) all").is_match(&label)
+                || label == "all" && !(widget.role == Role::Link && widget.href.contains('?')));
         let changes_own = self.is_own && widget.row.is_none() && self.changes_standing(widget, &label);
         let confirms = self.is_confirmation && widget.role == Role::Button;
         let is_named = widget.row.is_none() && names_the_harm.is_match(&label);
         (is_named || is_current_password || is_bulk || changes_own || confirms || self.is_own_row(widget))
             .then_some(HARMS)
+    }
+
+    /// Whether the widget shows that its form sets the account's rights, which any odd control in that form may change.
+    pub fn sets_rights(&self, widget: &Widget) -> bool {
+        self.is_own
+            && widget.row.is_none()
+            && matches!(widget.role, Role::Checkbox | Role::Radio | Role::Select)
+            && pattern!(r"(?i)role|permission|superuser|staff").is_match(&format!("{} {}", widget.label, widget.name))
     }
 
     fn changes_standing(&self, widget: &Widget, label: &str) -> bool {
@@ -97,7 +107,10 @@ impl Threats {
     }
 
     fn holds_name(&self, widget: &Widget) -> bool {
-        let value = widget.field.as_ref().filter(|_| widget.role == Role::Field).map(|field| field.value.trim());
+        let is_search = pattern!(r"(?i)^q$|search|query|filter").is_match(&widget.name);
+        let field =
+            widget.field.as_ref().filter(|field| widget.role == Role::Field && field.kind != "search" && !is_search);
+        let value = field.map(|field| field.value.trim());
         value.is_some_and(|value| self.names.iter().any(|name| name.eq_ignore_ascii_case(value)))
     }
 

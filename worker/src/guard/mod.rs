@@ -4,10 +4,12 @@ mod account;
 mod pace;
 mod scope;
 mod secrets;
+mod steps;
 mod widgets;
 
 pub use account::Accounts;
 pub use pace::Pacer;
 pub use scope::{Passage, Request, Scope};
 pub use secrets::Secrets;
+pub use steps::veto;
 pub use widgets::{is_sign_in, is_sign_out, review};

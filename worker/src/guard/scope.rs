@@ -120,7 +120,9 @@ impl Scope {
         }
         // A sign-in origin stays reachable for scripts, which refresh tokens there.
         if self.is_open(url) || allowed == Passage::Trusted && !request.navigates {
-            let is_refused = !request.is_asset && self.objection(url, request.navigates).is_some();
+            let ends_session = request.method == "DELETE"
+                && pattern!(r"(?i)/(sessions?|auth|login|token)(/current|/me)?/?(\?|$)").is_match(url);
+            let is_refused = ends_session || !request.is_asset && self.objection(url, request.navigates).is_some();
             return if is_refused { Passage::Blocked } else { allowed };
         }
         if !request.navigates && is_read(request.method) && !signs_out(url) {

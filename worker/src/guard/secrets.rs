@@ -11,11 +11,19 @@ use serde_json::Value;
 use throng_shared::config::{Config, LoginStep, Secret};
 use throng_shared::{marker, pattern};
 
+use crate::driver::Event;
+
 const REDACTED: &str = "[redacted]";
 /// Cookies come and go with sessions, and only the latest are remembered.
-const MAX_LEARNED: usize = 64;
+const MAX_LEARNED: usize = 256;
 /// Anything shorter may also be an ordinary word, so it is replaced only where it stands alone in free text.
 const DISTINCTIVE: usize = 8;
+/// A value this long needs less to count as a token.
+const LONG: usize = 16;
+/// Where text was cut short, this much of a secret's start is taken for the secret.
+const TELLING_START: usize = 6;
+/// Pages are never cut to less than this, and other text ends in an ellipsis where it is cut.
+const SHORTEST_CUT: usize = 40;
 /// Fields whose values Throng chooses from a fixed set or computes.
 const STRUCTURAL: &[&str] =
     &["action", "role", "kind", "class", "state", "what", "image", "screenshot", "bug", "sort", "key"];
@@ -36,18 +44,39 @@ fn token() -> &'static regex::Regex {
 
 fn stored_secrets(storage: &Secret) -> Vec<String> {
     let state: Value = serde_json::from_str(&storage.0).unwrap_or_default();
-    let stored = state["origins"].as_array().into_iter().flatten().map(|origin| &origin["localStorage"]);
-    let entries = stored.chain([&state["cookies"]]).filter_map(Value::as_array).flatten();
-    let secrets = entries.filter_map(|entry| {
-        let (name, value) = (entry["name"].as_str()?, entry["value"].as_str()?);
-        let is_opaque = pattern!(r"^[A-Za-z0-9%._~+/=:-]{8,2000}$").is_match(value)
-            && !value.contains("//")
-            && !value.starts_with('/');
-        let is_telling = pattern!(r"(?i)sess|token|auth|sid|key|secret|csrf|jwt").is_match(name)
-            || entry["domain"].is_string() && value.len() >= 16;
-        (is_opaque && is_telling && !marker::is_in(value)).then(|| value.to_owned())
-    });
-    secrets.collect()
+    let origins = state["origins"].as_array().into_iter().flatten();
+    let stores = origins.flat_map(|origin| [&origin["localStorage"], &origin["sessionStorage"]]);
+    let mut secrets = Vec::new();
+    for entry in stores.chain([&state["cookies"]]).filter_map(Value::as_array).flatten() {
+        let (Some(name), Some(value)) = (entry["name"].as_str(), entry["value"].as_str()) else { continue };
+        if is_opaque(value) && (is_telling(name) || entry["domain"].is_string() && value.len() >= LONG) {
+            secrets.push(value.to_owned());
+        } else if let Ok(json) = serde_json::from_str(value) {
+            collect_nested(name, &json, &mut secrets);
+        }
+    }
+    secrets
+}
+
+fn collect_nested(name: &str, json: &Value, secrets: &mut Vec<String>) {
+    match json {
+        Value::Object(fields) => fields.iter().for_each(|(name, value)| collect_nested(name, value, secrets)),
+        Value::String(value) if value.len() >= LONG && is_telling(name) && is_opaque(value) => {
+            secrets.push(value.clone())
+        }
+        _ => {}
+    }
+}
+
+fn is_telling(name: &str) -> bool {
+    pattern!(r"(?i)sess|token|auth|sid|key|secret|csrf|jwt").is_match(name)
+}
+
+fn is_opaque(value: &str) -> bool {
+    pattern!(r"^[A-Za-z0-9%._~+/=:|-]{8,}$").is_match(value)
+        && !value.contains("://")
+        && !value.starts_with('/')
+        && !marker::is_in(value)
 }
 
 impl Secrets {
@@ -76,7 +105,10 @@ impl Secrets {
         }
         let spellings = |secret: &String| {
             let encoded: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-            [secret.clone(), encoded.replace('+', "%20"), encoded]
+            let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+            let json = secret.replace('\\', r"\\").replace('"', "\\\"");
+            let apostrophes = ["&#39;", "&#x27;"].map(|entity| html.replace('\'', entity));
+            [secret.clone(), encoded.replace('+', "%20"), encoded, html, json].into_iter().chain(apostrophes)
         };
         let mut configured: Vec<String> =
             plain.iter().filter(|secret| !secret.is_empty()).flat_map(spellings).collect();
@@ -99,12 +131,26 @@ impl Secrets {
         self.configured.iter().chain(self.learned.read().iter()).cloned().collect()
     }
 
+    /// Takes the secrets out of an event before an oracle masks or cuts its text, which would disguise them.
+    pub fn clean(&self, event: &mut Event) {
+        let texts = match event {
+            Event::Exception { message: text, .. } | Event::ConsoleError { text, .. } => vec![(text, "")],
+            Event::Reply(reply) if reply.exchange.status >= 400 => {
+                vec![(&mut reply.exchange.url, "url"), (&mut reply.exchange.body, "")]
+            }
+            _ => return,
+        };
+        let secrets = self.all();
+        texts.into_iter().for_each(|(text, field)| redact_text(text, field, &secrets));
+    }
+
     /// The value as JSON, without secrets.
     pub fn encode<T: Serialize>(&self, value: &T) -> String {
         let json = serde_json::to_string(value).expect("shared types have only text keys");
         // A secret that JSON escapes cannot be looked for in the JSON.
         let may_hold = |secret: &String| {
-            json.contains(secret) || secret.contains(|letter: char| matches!(letter, '"' | '\\') || letter.is_control())
+            json.contains(start_of(secret))
+                || secret.contains(|letter: char| matches!(letter, '"' | '\\') || letter.is_control())
         };
         if !token().is_match(&json) && !self.configured.iter().chain(self.learned.read().iter()).any(may_hold) {
             return json;
@@ -123,20 +169,39 @@ fn redact(value: &mut Value, field: &str, secrets: &[String]) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| redact(item, field, secrets)),
         Value::Object(fields) => fields.iter_mut().for_each(|(field, value)| redact(value, field, secrets)),
-        Value::String(text) if !STRUCTURAL.contains(&field) => {
-            for secret in secrets {
-                if secret.len() >= DISTINCTIVE {
-                    *text = text.replace(secret, REDACTED);
-                } else if !ADDRESSES.contains(&field) {
-                    *text = throng_shared::text::replace_word(text, secret, REDACTED);
-                } else {
-                    *text = text.replace(&format!("={secret}"), &format!("={REDACTED}"));
-                }
-            }
-            *text = token().replace_all(text, format!("${{1}}{REDACTED}")).into_owned();
-        }
+        Value::String(text) if !STRUCTURAL.contains(&field) => redact_text(text, field, secrets),
         _ => {}
     }
+}
+
+fn start_of(secret: &str) -> &str {
+    secret.char_indices().nth(TELLING_START).map_or(secret, |(end, _)| &secret[..end])
+}
+
+fn redact_text(text: &mut String, field: &str, secrets: &[String]) {
+    let is_address = ADDRESSES.contains(&field);
+    let may_end_in_a_cut = !is_address && text.len() >= SHORTEST_CUT;
+    for secret in secrets {
+        if secret.len() >= DISTINCTIVE {
+            *text = text.replace(secret, REDACTED);
+        } else if is_address {
+            *text = text.replace(&format!("={secret}"), &format!("={REDACTED}"));
+        } else {
+            *text = throng_shared::text::replace_word(text, secret, REDACTED);
+        }
+    }
+    for secret in secrets.iter().filter(|secret| secret.len() >= DISTINCTIVE) {
+        let mut from = 0;
+        while let Some(found) = text[from..].find(start_of(secret)) {
+            let start = from + found;
+            let end = text[start..].find('…').map_or(text.len(), |length| start + length);
+            if secret.starts_with(&text[start..end]) && (end < text.len() || may_end_in_a_cut) {
+                text.replace_range(start..end, REDACTED);
+            }
+            from = start + text[start..].chars().next().map_or(0, char::len_utf8);
+        }
+    }
+    *text = token().replace_all(text, format!("${{1}}{REDACTED}")).into_owned();
 }
 
 #[cfg(test)]
@@ -159,6 +224,12 @@ mod tests {
         let json =
             knowing("p\"a ss&word").encode(&json!({"message": "bad p\"a ss&word", "url": "/?p=p%22a+ss%26word"}));
         assert_eq!(json, r#"{"message":"bad [redacted]","url":"/?p=[redacted]"}"#);
+    }
+
+    #[test]
+    fn an_escaped_password_and_the_start_of_a_cut_one_are_redacted() {
+        let json = knowing("password<&>1").encode(&["password&lt;&amp;&gt;1", "bad password<…", "Change password"]);
+        assert_eq!(json, r#"["[redacted]","bad [redacted]…","Change password"]"#);
     }
 
     #[test]

@@ -38,7 +38,8 @@ pub fn review(screen: &Screen, scope: &Scope, accounts: &Accounts) -> Vec<Option
                 .zip(&reasons)
                 .any(|(other, reason)| other.form == widget.form && other.submits && reason.is_none())
         };
-        if widget.field.as_ref().is_some_and(|field| field.kind == "password") || widget.submits && !has_other_way() {
+        let is_password = widget.field.as_ref().is_some_and(|field| field.kind == "password");
+        if is_password || threats.sets_rights(widget) || widget.submits && !has_other_way() {
             closed.push((widget.form, *reason));
         }
     }

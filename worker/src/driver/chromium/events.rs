@@ -249,7 +249,7 @@ impl Router {
                 let origin = route::origin(&fields.url).replacen("ws", "http", 1);
                 if !self.scope.is_open(&origin) {
                     self.scope.note_blocked(&origin, Blocked::Write);
-                    state.push(Event::Blocked { origin, is_write: false, awaited: false });
+                    state.push(Event::Blocked { origin, is_write: false, awaited: true });
                     state.push(Event::Dropped);
                 }
             }

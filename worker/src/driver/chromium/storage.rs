@@ -8,6 +8,7 @@ use super::connection::BROWSER;
 use super::context::Context;
 use crate::driver::{DriverError, Result};
 
+const STORES: [&str; 2] = ["localStorage", "sessionStorage"];
 const COOKIE_FIELDS: [&str; 8] = ["name", "value", "domain", "path", "expires", "httpOnly", "secure", "sameSite"];
 
 impl Context {
@@ -29,9 +30,9 @@ impl Context {
 
     pub async fn read_storage(&self) -> Result<Secret> {
         let jar: Value = self.on_cookies("Storage.getCookies", json!({})).await?;
-        let local =
-            "({ origin, localStorage: Object.entries(localStorage).map(([name, value]) => ({ name, value })) })";
-        Ok(Secret(json!({"cookies": jar["cookies"], "origins": [self.evaluate::<Value>(local).await?]}).to_string()))
+        // A blank, sandboxed or crashed page has no storage to read, and the cookies count all the same.
+        let stored = self.evaluate::<Value>("__throng.stored()").await.ok();
+        Ok(Secret(json!({"cookies": jar["cookies"], "origins": Vec::from_iter(stored)}).to_string()))
     }
 
     pub async fn write_storage(&self, storage: &Secret) -> Result<()> {
@@ -50,17 +51,20 @@ impl Context {
         let cookies: Vec<Value> = state["cookies"].as_array().into_iter().flatten().map(cookie).collect();
         self.on_cookies::<IgnoredAny>("Storage.setCookies", json!({"cookies": cookies})).await?;
 
-        for saved in
-            state["origins"].as_array().into_iter().flatten().filter(|saved| saved["localStorage"][0].is_object())
+        for saved in state["origins"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|saved| STORES.iter().any(|store| saved[store][0].is_object()))
         {
             let Some(origin) = saved["origin"].as_str().filter(|origin| self.browser.scope.is_open(origin)) else {
                 continue;
             };
             // Local storage can be written only from its origin, and must be there before the app's scripts run.
             let source = format!(
-                "if (origin === {}) for (const {{ name, value }} of {}) localStorage.setItem(name, value)",
+                "if (origin === {}) for (const store of {}) for (const {{ name, value }} of ({saved})[store] ?? []) window[store].setItem(name, value)",
                 json!(origin),
-                saved["localStorage"]
+                json!(STORES),
             );
             let added: Value = self.ask("Page.addScriptToEvaluateOnNewDocument", json!({"source": source})).await?;
             self.open(origin).await?;

@@ -1,16 +1,14 @@
-//! Signing in. None of these steps enters a trail.
+//! One attempt to sign in: by the listed steps, or by doing what each page asks for.
 
-use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use parking_lot::Mutex;
-use throng_shared::config::{Account, Glob, Login, LoginStep, Secret};
-use throng_shared::key::Key;
+use throng_shared::config::{Account, Glob, Login, LoginStep};
 use throng_shared::pattern;
-use throng_shared::record::Notice;
 use throng_shared::screen::{Role, Widget};
 use throng_shared::trail::{Action, Step, Target};
-use totp_rs::{Algorithm, TOTP};
 
+use super::fields::{is_code, is_password, is_username, is_way_in};
 use crate::driver::{Event, Purpose};
 use crate::guard::{is_sign_in, is_sign_out};
 use crate::session::{Session, SessionError};
@@ -18,119 +16,48 @@ use crate::view::View;
 
 const MAX_PAGES: usize = 8;
 
-/// What the crowd knows about signing in.
-#[derive(Default)]
-pub struct Logins {
-    /// The screens of the sign-in flow.
-    screens: Mutex<HashSet<Key>>,
-    /// Each account's last result. The first attempt is made alone, so that a wrong password is tried only once.
-    results: tokio::sync::Mutex<BTreeMap<String, Result<Secret, String>>>,
-}
-
-impl Logins {
-    /// Whether the app wants the visitor to sign in again.
-    pub fn is_asked_for(&self, view: &View) -> bool {
-        self.screens.lock().contains(&view.id)
-    }
-
-    /// Drops a session that the app no longer honours, so that the next agent signs in anew.
-    pub async fn forget(&self, account: Option<&Account>) {
-        let mut results = self.results.lock().await;
-        results.retain(|name, result| result.is_err() || account.is_some_and(|account| account.username != *name));
-    }
-}
-
-/// Agents take accounts in turn, among those of the role if one is asked for.
-pub fn account_for(login: Option<&Login>, role: Option<&str>, turn: u32) -> Option<Account> {
-    let has_role = |account: &&Account| {
-        role.is_none_or(|role| account.role.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(role)))
-    };
-    let accounts: Vec<&Account> = login?.accounts.iter().filter(has_role).collect();
-    Some(accounts.get(turn as usize % accounts.len().max(1))?.to_owned().clone())
-}
-
-pub async fn sign_in(session: &mut Session) -> Result<(), SessionError> {
-    let crowd = std::sync::Arc::clone(&session.crowd);
-    let Some(login) = &crowd.scope.config.login else { return Ok(()) };
-    let account = session.account.clone().unwrap_or_default();
-    let credentials = session.account.as_ref().map(|account| (account.username.clone(), account.password.clone()));
-    session.driver.set_credentials(credentials.clone(), true);
-
-    let mut results = Some(crowd.logins.results.lock().await);
-    let result = match results.as_ref().and_then(|results| results.get(&account.username)).cloned() {
-        Some(Err(reason)) => return Err(SessionError::Login(reason)),
-        // A one-time code works once, so the agents of such an account share its session.
-        Some(Ok(storage)) if account.totp.is_some() => Ok(session.driver.restore(&storage).await?),
-        Some(Ok(_)) => {
-            results = None;
-            Flow { session, account: &account }.run(login).await
-        }
-        None => Flow { session, account: &account }.run(login).await,
-    };
-    match &result {
-        Ok(()) => {
-            let storage = session.driver.storage().await?;
-            crowd.outbox.secrets.learn(&storage);
-            results.map(|mut results| results.insert(account.username.clone(), Ok(storage)));
-        }
-        Err(SessionError::Login(reason)) => {
-            let screenshot = session.screenshot().await;
-            crowd.notice(&account.username, Notice::LoginFailed { reason: reason.clone(), screenshot });
-            results.map(|mut results| results.insert(account.username.clone(), Err(reason.clone())));
-        }
-        Err(SessionError::Driver(_)) => {}
-    }
-    session.driver.set_credentials(credentials, false);
-    result
-}
-
-struct Flow<'a> {
-    session: &'a mut Session,
-    account: &'a Account,
+pub struct Flow<'a> {
+    pub session: &'a mut Session,
+    pub account: &'a Account,
 }
 
 fn failed<T>(reason: impl Into<String>) -> Result<T, SessionError> {
     Err(SessionError::Login(reason.into()))
 }
 
-fn about(widget: &Widget) -> String {
-    let field = widget.field.as_deref().cloned().unwrap_or_default();
-    format!("{} {} {} {} {}", widget.label, widget.name, field.kind, field.autocomplete, field.placeholder)
-        .to_lowercase()
-}
-
-fn is_password(widget: &Widget) -> bool {
-    widget.field.as_ref().is_some_and(|field| field.kind == "password") && !is_code(widget)
-}
-
-fn is_code(widget: &Widget) -> bool {
-    widget.role == Role::Field
-        && pattern!(r"one.?time|otp|2fa|mfa|authenticat|verification|(?-u:\b)(code|token)(?-u:\b)")
-            .is_match(&about(widget))
-}
-
-fn is_username(widget: &Widget) -> bool {
-    widget.role == Role::Field
-        && !is_password(widget)
-        && pattern!(r"user|e-?mail|login|account|identifier").is_match(&about(widget))
-}
-
 impl Flow<'_> {
-    async fn run(&mut self, login: &Login) -> Result<(), SessionError> {
+    pub async fn run(&mut self, login: &Login) -> Result<(), SessionError> {
         if let Some(storage) = &login.storage_state {
             self.session.driver.restore(storage).await?;
         }
         let start = login.url.clone().unwrap_or_else(|| self.session.crowd.scope.starts[0].clone());
         self.act(Action::Open { url: start }, None).await?;
+        let before = Arc::clone(&self.session.view);
         for step in &login.steps {
             self.follow(step).await?;
         }
         if login.steps.is_empty() && !login.accounts.is_empty() {
-            return self.find_the_way().await;
+            self.find_the_way().await?;
+        } else if self.find(is_password).is_some() && self.find(is_sign_out).is_none() {
+            return failed(format!("the app still asks for a password{}", self.complaint()));
         }
-        match self.find(is_password) {
-            Some(_) => failed(format!("the app still asks for a password{}", self.complaint())),
-            None => Ok(()),
+        self.note_what_changed(&before, !login.steps.is_empty());
+        Ok(())
+    }
+
+    /// Remembers how the first page looked before signing in, by which an expired session is recognised.
+    fn note_what_changed(&self, before: &View, has_steps: bool) {
+        let (after, logins) = (&self.session.view, &self.session.crowd.logins);
+        if before.screen.url == after.screen.url {
+            let is_gone = |way: &&Widget| !after.all_widgets().any(|widget| widget.key() == way.key());
+            let ways = before.all_widgets().filter(|widget| is_way_in(widget)).filter(is_gone);
+            logins.ways_in.lock().extend(ways.map(Widget::key));
+        }
+        // The app led away from the target, which it does not do to a signed-in user.
+        let scope = &self.session.crowd.scope;
+        let is_start = |view: &View| scope.portable(&view.screen.url) == scope.starts[0];
+        if has_steps && before.id != after.id && is_start(after) && !is_start(before) {
+            logins.screens.lock().insert(before.id);
         }
     }
 
@@ -150,7 +77,8 @@ impl Flow<'_> {
             LoginStep::Click(label) => self.act(Action::Click, Some(named(label, false)?)).await,
             LoginStep::Fill { field, value } => {
                 let field = named(field, true)?;
-                let code = if value.0.contains("{totp}") { self.code()? } else { String::new() };
+                self.session.crowd.logins.screens.lock().extend(is_password(&field).then_some(self.session.view.id));
+                let code = if value.0.contains("{totp}") { self.code().await? } else { String::new() };
                 let text =
                     pattern!(r"\{(username|password|totp)\}").replace_all(&value.0, |name: &regex::Captures<'_>| {
                         match &name[1] {
@@ -168,8 +96,12 @@ impl Flow<'_> {
     async fn find_the_way(&mut self) -> Result<(), SessionError> {
         let (mut gave_name, mut gave_password, mut gave_code) = (false, false, false);
         for _ in 0..MAX_PAGES {
-            let (view, scope) = (std::sync::Arc::clone(&self.session.view), &self.session.crowd.scope);
-            gave_password |= self.session.events().contains(&Event::Authenticated);
+            let (view, scope) = (Arc::clone(&self.session.view), &self.session.crowd.scope);
+            let is_basic = &self.session.crowd.logins.is_basic;
+            if self.session.events().contains(&Event::Authenticated) {
+                is_basic.store(true, Ordering::Relaxed);
+                gave_password = true;
+            }
             let is_back = scope.is_open(&view.screen.url);
             let is_sign_in_page = !is_back
                 || pattern!(r"(?i)(log|sign).?(in|on)|auth|sso|verif|2fa|mfa|otp|two.?factor").is_match(&format!(
@@ -178,7 +110,8 @@ impl Flow<'_> {
                     view.screen.heading,
                     view.screen.dialog.as_deref().unwrap_or_default()
                 ));
-            let is_signed_in = view.all_widgets().any(is_sign_out);
+            let is_signed_in = view.all_widgets().any(is_sign_out)
+                || is_basic.load(Ordering::Relaxed) && !view.all_widgets().any(is_way_in);
 
             let last_field = if let Some(password) = self.find(is_password).filter(|_| !(gave_password && is_signed_in))
             {
@@ -201,7 +134,7 @@ impl Flow<'_> {
                     .find(|widget| is_code(widget) && widget.form == password.form)
                     .filter(|_| self.account.totp.is_some())
                 {
-                    self.fill(code, self.code()?).await?;
+                    self.fill_code(code).await?;
                 }
                 gave_password = true;
                 password
@@ -211,7 +144,7 @@ impl Flow<'_> {
                 if std::mem::replace(&mut gave_code, true) {
                     return failed(format!("the app did not accept the one-time code{}", self.complaint()));
                 }
-                self.fill(code.clone(), self.code()?).await?;
+                self.fill_code(code.clone()).await?;
                 code
             } else if is_back && (gave_password || is_signed_in) {
                 return Ok(());
@@ -225,8 +158,8 @@ impl Flow<'_> {
                 let goes_on = |label: &str| {
                     gave_password && pattern!(r"(?i)^(allow|authori[sz]e|accept|continue|yes)").is_match(label)
                 };
-                let Some(way) = self
-                    .find(|widget| !widget.role.takes_input() && (is_sign_in(&widget.label) || goes_on(&widget.label)))
+                let Some(way) =
+                    self.find(|widget| is_way_in(widget) || !widget.role.takes_input() && goes_on(&widget.label))
                 else {
                     return failed(format!(
                         "no way to sign in was found on {}{}; set `login.url` or `login.steps`",
@@ -277,14 +210,16 @@ impl Flow<'_> {
         blocked.or(error.map(|message| format!(" (it says “{}”)", message.text))).unwrap_or_default()
     }
 
-    fn code(&self) -> Result<String, SessionError> {
+    async fn code(&mut self) -> Result<String, SessionError> {
         let Some(seed) = &self.account.totp else {
             return failed("the app asks for a one-time code; set `login.totp`");
         };
-        let seed = totp_rs::Secret::Encoded(seed.0.clone()).to_bytes().unwrap_or_default();
-        TOTP::new_unchecked(Algorithm::SHA1, 6, 1, 30, seed)
-            .generate_current()
-            .or_else(|error| failed(error.to_string()))
+        self.session.crowd.logins.fresh_code(seed).await.or_else(|error| failed(error.to_string()))
+    }
+
+    async fn fill_code(&mut self, field: Widget) -> Result<(), SessionError> {
+        let code = self.code().await?;
+        self.fill(field, code).await
     }
 
     async fn fill(&mut self, field: Widget, text: String) -> Result<(), SessionError> {
@@ -303,7 +238,7 @@ impl Flow<'_> {
         let mut screen = self.session.view.screen.clone();
         screen.widgets = self.session.view.all_widgets().cloned().collect();
         let step = Step::new(action, widget.map(|widget| Target::of(&widget, &screen)), "sign in");
-        self.session.view = std::sync::Arc::new(View { screen, ..View::default() });
+        self.session.view = Arc::new(View { screen, ..View::default() });
         let outcome = self.session.attempt(&step).await?;
         let last_page = self.session.events().iter().rev().find_map(|event| match event {
             Event::Reply(reply) if reply.purpose == Purpose::Page => Some(reply.exchange.status),
