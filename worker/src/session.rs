@@ -68,7 +68,7 @@ impl Session {
     pub async fn new(crowd: Arc<Crowd>, user: String, account: Option<Account>) -> Result<Self, SessionError> {
         let driver = crowd.driver(user).await?;
         let (view, path, markers, moments, events, has_dropped, has_new_login) = Default::default();
-        Ok(Self { crowd, driver, account, view, path, markers, moments, events, has_dropped, has_new_login, is_alone: false })
+        Ok(Self { crowd, driver, account, view, path, markers, moments, events, has_dropped, has_new_login })
     }
 
     /// Becomes a new visitor, signed in if the campaign says so. The next step must open a page.
@@ -173,10 +173,7 @@ impl Session {
 
     /// Takes a step. The inner error says why it could not be taken.
     pub async fn take(&mut self, step: Step) -> Result<Result<Effect, String>, DriverError> {
-        let (before, crowd) = (Arc::clone(&self.view), Arc::clone(&self.crowd));
-        let may_write = step.target.as_ref().is_some_and(|target| target.role != Role::Link) && step.typed().is_none();
-        let _shared = if may_write && !self.is_alone { Some(crowd.floor.read().await) } else { None };
-        let _alone = if self.is_alone { Some(crowd.floor.write().await) } else { None };
+        let before = Arc::clone(&self.view);
         if let Some(why) = crate::guard::veto(&step, &before, &self.path) {
             self.events.clear();
             return self.observe().await.map(|()| Err(why.to_owned()));
