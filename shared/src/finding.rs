@@ -90,6 +90,9 @@ pub struct Finding {
     pub role: Option<String>,
     /// A control that seemed dead. The finding is void if anyone saw that control respond.
     pub control: Option<Key>,
+    /// The server failed while other agents were writing too. That is no bug unless it recurs with nobody else there.
+    #[serde(default)]
+    pub crowded: bool,
     pub screenshot: Option<ImageId>,
 }
 

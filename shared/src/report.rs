@@ -37,6 +37,8 @@ pub struct Report {
     pub unmatched_rules: Vec<String>,
     /// Why the crowd slowed down.
     pub back_offs: Vec<String>,
+    /// Requests that failed only while several agents were writing at once. They are not listed as bugs.
+    pub jams: std::collections::BTreeSet<String>,
     /// The pages on which signing in failed.
     pub login_screenshots: Vec<ImageId>,
 }

@@ -6,6 +6,8 @@ import { waitsForAnimations } from "./listeners.js";
 const LONGEST_CHAIN = 4;
 /** Work that starts this often after one action is polling. */
 const POLLING = 6;
+/** The first tick of an interval of at most this many milliseconds belongs to the action that set it. */
+const PROMPT_TICK = 100;
 
 const startTimer = setTimeout.bind(window), stopTimer = clearTimeout.bind(window), nextFrame = requestAnimationFrame.bind(window);
 
@@ -16,8 +18,9 @@ export const effects = { reacted: false, stored: false };
 const pending = new Map();
 /** @type {Map<unknown, number>} */
 const starts = new Map();
-const polls = new Set();
-let depth = 0, changes = 0, wake = () => {};
+const polls = new Set(), awaitedPictures = new WeakSet();
+/** `cause` is the number of the action that the running timer goes back to, or 0 outside timers. */
+let action = 1, cause = 0, depth = 0, changes = 0, wake = () => {};
 
 /** @param {unknown} id @param {Work} work */
 function begin(id, work) {
@@ -59,25 +62,29 @@ wrap(XMLHttpRequest.prototype, "send", (call, self) => {
 /** @param {string} start @param {string} stop */
 function followCallbacks(start, stop) {
   wrap(window, start, (call, _, args) => {
-    const [callback, delay] = args, level = depth + 1;
+    const [callback, delay] = args, level = start === "setInterval" ? Infinity : depth + 1, origin = cause || action;
     if (typeof callback !== "function") return call();
     /** @this {unknown} @param {unknown[]} values */
     args[0] = function (...values) {
-      depth = level;
+      [depth, cause] = [level, origin];
       try {
         return callback.apply(this, values);
       } finally {
-        depth = 0;
+        depth = cause = 0;
+        // A clock that ticks or a toast that expires is no reaction to the latest action.
+        if (origin !== action) changed.takeRecords();
         end(start + id);
       }
     };
     const id = call();
-    if (level <= LONGEST_CHAIN) begin(start + id, { name: `${start}${delay}`, isRequest: false, delay: Number(delay) || 0 });
+    const isAwaited = start === "setInterval" ? depth <= LONGEST_CHAIN && !(delay > PROMPT_TICK) : level <= LONGEST_CHAIN;
+    if (isAwaited && origin === action) begin(start + id, { name: `${start}${delay}`, isRequest: false, delay: Number(delay) || 0 });
     return id;
   });
   wrap(window, stop, (call, _, [id]) => (end(start + id), call()));
 }
 followCallbacks("setTimeout", "clearTimeout");
+followCallbacks("setInterval", "clearInterval");
 followCallbacks("requestAnimationFrame", "cancelAnimationFrame");
 
 const react = () => void (effects.reacted = true);
@@ -110,6 +117,7 @@ for (const type of ["invalid", "reset", "toggle", "input", "hashchange"]) addEve
 /** Forgets earlier work, so that only what the coming action sets off is waited for. */
 export function beginAction() {
   changed.takeRecords();
+  action++;
   pending.clear();
   starts.clear();
   effects.reacted = effects.stored = false;
@@ -128,9 +136,11 @@ const nextTask = () => new Promise((resolve) => ((turns.port1.onmessage = resolv
 
 /** Waits for short animations, or skips to their end. @param {boolean} hasty @returns {Promise<boolean>} whether there were any */
 async function endAnimations(hasty) {
-  const short = document.getAnimations().filter((animation) => {
-    return animation.playState === "running" && animation.playbackRate && Number(animation.effect?.getComputedTiming().endTime) <= 1000;
-  });
+  const running = document.getAnimations().filter((animation) => animation.playState === "running" && animation.playbackRate);
+  const length = (/** @type {Animation} */ animation) => Number(animation.effect?.getComputedTiming().endTime);
+  // A spinner would have the browser draw sixty frames a second for nobody.
+  for (const animation of running) if (length(animation) === Infinity) animation.playbackRate = 0;
+  const short = running.filter((animation) => length(animation) <= 1000);
   if (!short.length) return false;
   if (hasty) short.forEach((animation) => animation.finish());
   else await atMost(1000, (done) => void Promise.allSettled(short.map((animation) => animation.finished)).then(done));
@@ -160,10 +170,16 @@ export async function settle(patience) {
       return isRequest ? !patience.endless.includes(String(name)) : delay <= patience.timer && waited < patience.timers;
     });
     if (waited > patience.requests) return awaited.map(({ name }) => String(name));
-    if (awaited.length) await atMost(100, (done) => (wake = done));
+    // A rejection that follows from the work is announced in a task of its own, which the extra turn lets pass.
+    if (awaited.length) await atMost(100, (done) => (wake = done)).then(nextTask);
     else if (changes !== seen && rounds++ < 5) continue;
-    else if (animated++ > 1 || !(await endAnimations(patience.hasty))) return [];
+    else if (animated++ > 1 || !(await endAnimations(patience.hasty))) break;
   }
+  const pictures = [...document.images].filter((image) => !image.complete && image.loading !== "lazy" && !awaitedPictures.has(image));
+  pictures.forEach((image) => awaitedPictures.add(image));
+  const arrival = (/** @type {Element} */ image) => new Promise((done) => ["load", "error"].forEach((type) => image.addEventListener(type, done, { once: true })));
+  if (pictures.length) await atMost(patience.timer, (done) => void Promise.all(pictures.map(arrival)).then(done));
+  return [];
 }
 
 /** Whether something that the last action started is still to come. */

@@ -28,21 +28,23 @@ function misfit(node) {
   const range = node.ownerDocument.createRange();
   range.selectNodeContents(node);
   const text = range.getBoundingClientRect();
+  /** @type {Anomaly | undefined} */
+  let spill;
   for (const outer of upFrom(element, 3)) {
     if (outer.localName === "body") break;
     const style = styleOf(outer), box = outer.getBoundingClientRect();
     const sideways = text.right - box.right > SLACK && text.left < box.right - SLACK;
-    const below = text.bottom - box.bottom > SLACK + parseFloat(style.fontSize) / 4 && text.top < box.bottom - SLACK;
+    const below = text.bottom - box.bottom > SLACK + parseFloat(style.fontSize) / 4 && text.top < box.bottom;
     if (style.display !== "inline" && style.display !== "contents" && (sideways || below)) {
       const overflow = sideways ? style.overflowX : style.overflowY;
       const finding = { text: textOf(element, 80), ...blame(element), element: kindOf(outer) };
       if (overflow === "hidden" || overflow === "clip") return isShortenedOnPurpose(outer, style) ? undefined : { ...finding, rule: "clipped" };
       if (overflow !== "visible") return undefined;
-      if (isFilled(style) || parseFloat(sideways ? style.borderRightWidth : style.borderLeftWidth) > 0) return { ...finding, rule: "overflows" };
+      if (isFilled(style) || parseFloat(sideways ? style.borderRightWidth : style.borderLeftWidth) > 0) spill ??= { ...finding, rule: "overflows" };
     }
-    if (floats(style) || style.transform !== "none") break;
+    if (style.overflow !== "visible" || floats(style) || style.transform !== "none") break;
   }
-  return undefined;
+  return spill;
 }
 
 /** @param {HTMLElement} face @returns {Anomaly | undefined} */

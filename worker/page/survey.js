@@ -132,6 +132,7 @@ export function survey() {
     const traits = traitsOf(classes), kind = aria || tag;
     const place = { ...outer, build: mix(mix(outer.build, tag), traits.name) };
     place.chrome ||= CHROME.has(kind) || traits.chrome || ((tag === "header" || tag === "footer") && !element.closest("main,article,section,dialog,form"));
+    place.chrome &&= !traits.pager && !(tag === "nav" && /pag(es|ination)/i.test(attribute(element, "aria-label")));
     place.toolbar ||= TOOLBARS.has(kind) || traits.toolbar;
     place.incidental ||= traits.pager || (tag === "p" && element.childNodes.length > 2);
     place.literal ||= LITERAL.has(tag) || role === "field";

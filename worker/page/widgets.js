@@ -51,7 +51,7 @@ function isSelected({ element, role }) {
 /** The form element, or for fields without one the nearest element that holds a button too. @param {Candidate} candidate */
 function groupOf({ element, role }) {
   const form = /** @type {HTMLInputElement} */ (element).form ?? element.closest("form");
-  if (form || role !== "field") return form;
+  if (form || !(role === "field" || role === "select" || role === "upload")) return form;
   const hasButton = (/** @type {Element} */ outer) => outer.querySelector("button,[role=button],[type=button],[type=submit]");
   const group = [...upFrom(element.parentElement, 4)].find(hasButton);
   return group && group.querySelectorAll("button,a").length <= 8 ? group : element;

@@ -8,13 +8,14 @@ use throng_shared::key::Key;
 use throng_shared::persona::InputHabit;
 use throng_shared::record::{AgentState, Progress, Record, Tally};
 use throng_shared::route;
-use throng_shared::trail::{Action, Step};
+use throng_shared::screen::Role;
+use throng_shared::trail::{Action, Step, Target};
 
 use crate::brain::{Brain, Journey, Move};
 use crate::crowd::Crowd;
 use crate::driver::{DriverError, Event, Pace, Purpose};
 use crate::login::account_for;
-use crate::path::{self, Addresses};
+use crate::path::{self, Addresses, Legs};
 use crate::session::{Effect, Session, SessionError};
 use crate::witness::Witness;
 
@@ -139,6 +140,11 @@ impl Agent {
     /// A step that the brain chose.
     async fn act(&mut self, session: &mut Session, step: Step) -> Result<Effect, SessionError> {
         let from = Arc::clone(&session.view);
+        let is_link = step.target.as_ref().is_some_and(|target| !target.href.is_empty() && !target.href.contains('#'));
+        let is_measured = self.brain.is_on_new_ground() && !is_link;
+        if is_measured {
+            session.driver.count_functions(true).await?;
+        }
         let effect = self.step(session, step).await?.ok();
         let mut novelties: Vec<Key> = (session.events().iter())
             .filter_map(|event| match event {
@@ -148,8 +154,9 @@ impl Agent {
                 _ => None,
             })
             .collect();
-        // A new page runs all its libraries again, which is costly to list and says little.
-        if self.brain.is_on_new_ground() && !session.events().contains(&Event::Loaded) {
+        if session.events().contains(&Event::Loaded) {
+            session.driver.count_functions(false).await.ok();
+        } else if is_measured {
             novelties.extend(session.driver.functions_run().await.unwrap_or_default());
         }
         self.brain.learn(&from, &session.view, effect.as_ref(), &novelties, &session.path);
@@ -159,8 +166,8 @@ impl Agent {
     /// Goes by the address if that will do, and otherwise repeats the steps that built up the app's state.
     async fn travel(&mut self, session: &mut Session, journey: &Journey) -> Result<Effect, SessionError> {
         self.brain.start_over();
-        let direct = path::shorten(&journey.path, Addresses::Any, 0);
-        let is_worth_trying = !journey.needs_state && direct.len() < journey.path.len();
+        let direct = path::shorten(&journey.path, Addresses::Any, Legs::None);
+        let is_worth_trying = direct.len() < journey.path.len() && (!journey.needs_state || journey.path.len() > direct.len() + 4);
         for way in is_worth_trying.then_some(&direct[..]).into_iter().chain([&journey.path[..]]) {
             let set_out = session.path.len();
             let mut is_skipping = false;
@@ -170,10 +177,8 @@ impl Agent {
                 if is_skipping || self.is_spent() {
                     continue;
                 }
-                match self
-                    .step(session, Step { intent: "travel to something untried".to_owned(), ..taken.step.clone() })
-                    .await?
-                {
+                let step = by_link(&taken.step, session).unwrap_or_else(|| taken.step.clone());
+                match self.step(session, Step { intent: "travel to something untried".to_owned(), ..step }).await? {
                     Ok(effect) if effect.is_broken || effect.is_signed_out => {
                         self.brain.mind.map.lock().missed(journey);
                         return Ok(effect);
@@ -184,7 +189,7 @@ impl Agent {
             if self.brain.has_arrived(journey, &session.view) {
                 if way.len() < journey.path.len() {
                     // The trail keeps the way that will also work on a fresh copy of the app.
-                    session.path.splice(set_out.., path::shorten(&journey.path, Addresses::Lasting, 0));
+                    session.path.splice(set_out.., path::shorten(&journey.path, Addresses::Lasting, Legs::None));
                 } else if is_worth_trying {
                     self.brain.mind.map.lock().needs_state(journey.look);
                 }
@@ -200,6 +205,9 @@ impl Agent {
     /// Takes any step, counts it and reports what it showed.
     async fn step(&mut self, session: &mut Session, step: Step) -> Result<Result<Effect, String>, DriverError> {
         let from = Arc::clone(&session.view);
+        if matches!(step.action, Action::Open { .. } | Action::Reload) {
+            session.driver.count_functions(false).await.ok();
+        }
         let mut outcome = session.take(step.clone()).await?;
         tracing::trace!(
             agent = self.progress.agent,
@@ -225,6 +233,14 @@ impl Agent {
         (self.progress.at_ms, self.progress.tally) = (self.crowd.now_ms(), self.brain.tally.clone());
         self.crowd.outbox.record(&Record::Progress(Box::new(self.progress.clone())));
     }
+}
+
+/// A click on a link to the address that a step opens, which spares a single-page app a reload.
+fn by_link(step: &Step, session: &Session) -> Option<Step> {
+    let (Action::Open { url }, screen) = (&step.action, &session.view.screen) else { return None };
+    let address = session.crowd.scope.absolute(url);
+    let link = screen.widgets.iter().find(|widget| widget.role == Role::Link && widget.href == address && screen.url != address)?;
+    Some(Step::new(Action::Click, Some(Target::of(link, screen)), ""))
 }
 
 fn count(tally: &mut Tally, step: &Step, effect: &Effect) {

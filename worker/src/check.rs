@@ -12,15 +12,12 @@ use crate::crowd::Crowd;
 use crate::driver::Pace;
 use crate::http;
 use crate::login::account_for;
-use crate::replay::{Proof, Replay, replay};
+use crate::replay::{Proof, Replay, replay, staying_power};
 use crate::session::{Session, SessionError};
 use crate::shrink::Shrinker;
 
 /// A fault that a careful replay misses is tried this often in all, to give its rate.
 const REPLAYS_FOR_A_RATE: u32 = 4;
-const SHRINK_LIMIT: Duration = Duration::from_secs(20);
-/// While other sightings wait, shrinking stops sooner.
-const SHRINK_LIMIT_UNDER_PRESSURE: Duration = Duration::from_secs(6);
 
 async fn session_for(crowd: &Arc<Crowd>, finding: &Finding, user: &str) -> Result<Session, SessionError> {
     let account = account_for(crowd.scope.config.login.as_ref(), finding.role.as_deref(), 0);
@@ -37,15 +34,21 @@ pub async fn confirm(crowd: Arc<Crowd>, round: u32, finding: Finding) {
         reproduced: 0,
         finding: None,
         filmstrip: Vec::new(),
-        is_final: false,
+        is_final: true,
     };
     let mut confirming = Confirming { crowd: Arc::clone(&crowd), result };
-    match tokio::time::timeout(crowd.until(crowd.plan.duration_ms), confirming.run(&finding)).await {
+    let work = async {
+        let mut session = session_for(&crowd, &finding, "confirm").await?;
+        confirming.run(&mut session, &finding).await.map(|()| session.driver)
+    };
+    let ended = tokio::time::timeout(crowd.until(crowd.plan.duration_ms), work).await;
+    confirming.result.at_ms = crowd.now_ms();
+    crowd.outbox.record(&Record::Confirmation(Box::new(confirming.result)));
+    match ended {
+        Ok(Ok(driver)) => crowd.give_back(driver).await,
         Ok(Err(error)) => tracing::debug!(%error, "a sighting could not be replayed"),
-        Ok(Ok(())) | Err(_) => {}
+        Err(_) => {}
     }
-    confirming.result.is_final = true;
-    confirming.send();
 }
 
 struct Confirming {
@@ -54,11 +57,10 @@ struct Confirming {
 }
 
 impl Confirming {
-    async fn run(&mut self, sighting: &Finding) -> Result<(), SessionError> {
-        let session = &mut session_for(&self.crowd, sighting, "confirm").await?;
+    /// Finds a trail that shows the fault, shrinks it, and proves the result with a careful replay.
+    async fn run(&mut self, session: &mut Session, sighting: &Finding) -> Result<(), SessionError> {
         let is_heuristic = sighting.kind().is_heuristic();
-        let mut found = None;
-        let mut replay_time = Duration::ZERO;
+        let (mut found, mut replay_time) = (None, Duration::ZERO);
         for trail in sighting.shortcuts.iter().chain([&sighting.trail]) {
             let started = Instant::now();
             found = replay(session, trail, sighting, Pace::Hasty).await?.proof();
@@ -69,30 +71,25 @@ impl Confirming {
         }
         let Some(mut best) = found else {
             // A crash may depend on chance or on timing, which a hasty replay changes.
-            let likeliest = sighting.shortcuts.last().unwrap_or(&sighting.trail);
-            return if is_heuristic { Ok(()) } else { self.rate(session, likeliest, sighting).await };
+            return if is_heuristic { Ok(()) } else { self.rate(session, &sighting.trail, sighting).await };
         };
         let unshrunk = best.finding.trail.clone();
-        // A suspicion is not worth shrinking before it has stood up to a careful replay.
-        if is_heuristic {
-            if !self.prove(session, &unshrunk, sighting).await? {
-                return Ok(());
-            }
-            self.send();
-        }
-
-        let reserve = 2 * replay_time + Duration::from_millis(1500);
-        let limit = if self.crowd.has_checks_waiting() { SHRINK_LIMIT_UNDER_PRESSURE } else { SHRINK_LIMIT };
-        let limit = limit.min(self.crowd.until(self.crowd.plan.duration_ms).saturating_sub(reserve));
+        let reserve = 2 * replay_time + staying_power(sighting.kind()) + Duration::from_millis(1500);
+        let limit = self.crowd.until(self.crowd.plan.duration_ms).saturating_sub(reserve);
         tokio::time::timeout(limit, Shrinker::new(session, &mut best).run()).await.unwrap_or(Ok(()))?;
-        let is_shrunk = best.finding.trail != unshrunk;
-        if (is_shrunk || !is_heuristic) && self.prove(session, &best.finding.trail, sighting).await? || is_heuristic {
+
+        let shrunk = &best.finding.trail;
+        if self.prove(session, shrunk, sighting).await?
+            || *shrunk != unshrunk && self.prove(session, &unshrunk, sighting).await?
+            || is_heuristic
+        {
             return Ok(());
         }
-        if is_shrunk && self.prove(session, &unshrunk, sighting).await? {
-            return Ok(());
+        // It has shown once and failed once, unless the crowd was the cause.
+        if !sighting.crowded {
+            self.keep(best);
         }
-        self.result.replays = 1;
+        self.result.replays += 1;
         self.rate(session, &unshrunk, sighting).await
     }
 
@@ -117,12 +114,6 @@ impl Confirming {
             }
         }
         Ok(())
-    }
-
-    fn send(&mut self) {
-        self.result.revision += 1;
-        self.result.at_ms = self.crowd.now_ms();
-        self.crowd.outbox.record(&Record::Confirmation(Box::new(self.result.clone())));
     }
 }
 

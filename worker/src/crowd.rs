@@ -17,6 +17,8 @@ use crate::login::Logins;
 use crate::outbox::Outbox;
 use crate::source_map::SourceMaps;
 
+const MAX_SPARES: usize = 5;
+
 pub struct Crowd {
     pub plan: Plan,
     pub scope: Arc<Scope>,
@@ -28,12 +30,16 @@ pub struct Crowd {
     pub map: Arc<Mutex<Map>>,
     /// How long each agent may explore while others wait for a slot.
     pub turn_ms: AtomicU64,
+    /// Held for reading during each step that may write, and for writing by a replay that must be alone.
+    pub floor: tokio::sync::RwLock<()>,
     pub checks_waiting: AtomicU32,
     /// The time that agents have spent on accessibility audits.
     pub audit_ms: AtomicU64,
     started: Instant,
     elapsed_before: Duration,
     headed: bool,
+    /// Drivers with warm caches, left by finished replays for the next.
+    spares: Mutex<Vec<Box<dyn Driver>>>,
     browser: tokio::sync::Mutex<Option<Arc<Chromium>>>,
 }
 
@@ -48,11 +54,13 @@ impl Crowd {
             source_maps: SourceMaps::default(),
             map: Arc::new(Mutex::new(Map::shared_through(Arc::clone(&outbox)))),
             turn_ms: AtomicU64::new(u64::MAX),
+            floor: tokio::sync::RwLock::default(),
             checks_waiting: AtomicU32::default(),
             audit_ms: AtomicU64::default(),
             started: Instant::now(),
             elapsed_before: elapsed,
             headed,
+            spares: Mutex::default(),
             browser: tokio::sync::Mutex::default(),
             plan: campaign.plan,
             outbox,
@@ -86,8 +94,20 @@ impl Crowd {
         let mut browser = self.browser.lock().await;
         let alive = match browser.take().filter(|browser| browser.is_alive()) {
             Some(alive) => alive,
-            None => Chromium::launch(Arc::clone(&self.scope), self.headed).await?,
+            None => {
+                self.spares.lock().clear();
+                Chromium::launch(Arc::clone(&self.scope), self.headed).await?
+            }
         };
-        Ok(browser.insert(alive).driver(user))
+        let mut driver = self.spares.lock().pop().unwrap_or_else(|| alive.driver());
+        *browser = Some(alive);
+        driver.assign(user);
+        Ok(driver)
+    }
+
+    pub async fn give_back(&self, mut driver: Box<dyn Driver>) {
+        if self.spares.lock().len() < MAX_SPARES && driver.reset(driver::Pace::Hasty).await.is_ok() {
+            self.spares.lock().push(driver);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use throng_shared::key::Key;
+use throng_shared::route;
 use throng_shared::trail::{Action, Step};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,6 +12,11 @@ pub struct Taken {
     pub from: Key,
     /// Whether the app stored something, on the server or the device.
     pub wrote: bool,
+    /// What the step's page and its writes were about, and the writes alone.
+    pub touched: Topics,
+    pub written: Topics,
+    /// Whether the step could have been taken from any page, and so says nothing about the one that it left.
+    pub is_jump: bool,
     /// The address that the step led to, if opening that address might do as well.
     pub landed: Option<Landing>,
 }
@@ -29,13 +35,38 @@ pub enum Addresses {
     Lasting,
 }
 
+/// Which of the earlier legs that stored something a shortened path keeps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Legs {
+    None,
+    /// Those that wrote to what the later ones use.
+    Related,
+    Last(usize),
+}
+
+/// The words of some URL paths, one bit for each: `/api/cart/3` and `/cart` have a topic in common.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Topics(u64);
+
+impl Topics {
+    /// What is stored on the device could be about anything.
+    pub const ANY: Self = Self(u64::MAX);
+
+    #[must_use]
+    pub fn and(self, url: &str) -> Self {
+        let template = route::family(url);
+        let words = template.split('/').filter(|word| !matches!(*word, "" | ":id" | "api" | "v1" | "v2" | "rest" | "add" | "edit" | "new"));
+        Self(words.fold(self.0, |bits, word| bits | 1 << (Key::of(word.trim_end_matches('s')).0 % 64)))
+    }
+}
+
 pub fn steps(path: &[Taken]) -> Vec<Step> {
     path.iter().map(|taken| taken.step.clone()).collect()
 }
 
-/// A shorter way to where `path` ends: its last leg, after the last `writing_legs` legs in which the app stored
-/// something. A leg runs from an address that can be opened to the next such address.
-pub fn shorten(path: &[Taken], addresses: Addresses, writing_legs: usize) -> Vec<Taken> {
+/// A shorter way to where `path` ends: its last leg, after some of the legs in which the app stored something.
+/// A leg runs from an address that can be opened to the next such address.
+pub fn shorten(path: &[Taken], addresses: Addresses, legs: Legs) -> Vec<Taken> {
     let can_open = |index: &usize| {
         let taken = &path[*index];
         let is_usable = taken.landed.as_ref().is_some_and(|landing| landing.is_lasting || addresses == Addresses::Any);
@@ -45,30 +76,61 @@ pub fn shorten(path: &[Taken], addresses: Addresses, writing_legs: usize) -> Vec
     let Some((&last, earlier)) = starts.split_last() else { return path.to_vec() };
 
     // Each leg ends with the step that lands on the next leg's address.
-    let legs = earlier.iter().zip(&starts[1..]).map(|(start, end)| (*start, *end));
-    let mut kept: Vec<(usize, usize)> = legs
-        .rev()
-        .filter(|(start, end)| path[start + 1..=*end].iter().any(|taken| taken.wrote))
-        .take(writing_legs)
-        .collect();
+    let topics = |steps: &[Taken], of: fn(&Taken) -> Topics| steps.iter().fold(0, |bits, taken| bits | of(taken).0);
+    let mut kept = vec![(last, path.len() - 1)];
+    let mut wanted = topics(&path[last..], |taken| taken.touched);
+    let mut writes = Vec::new();
+    for (&start, &end) in earlier.iter().zip(&starts[1..]).rev() {
+        let (leg, is_adjacent) = (&path[start + 1..=end], kept[kept.len() - 1].0 == end);
+        let mut own = leg.iter().filter(|taken| taken.wrote).map(|taken| taken.step.target.as_ref().map(|target| target.label.clone()));
+        let is_kept = match legs {
+            Legs::None => false,
+            Legs::Last(count) => kept.len() <= count && own.next().is_some(),
+            // Of the legs that write by the same control, the latest will do.
+            Legs::Related => {
+                let is_related = topics(leg, |taken| taken.written) & wanted != 0 || is_adjacent && path[end].wrote;
+                let fresh: Vec<_> = own.filter(|control| is_related && !writes.contains(control)).collect();
+                writes.extend(fresh.iter().cloned());
+                !fresh.is_empty()
+            }
+        };
+        if is_kept {
+            kept.push((start, end));
+        }
+        // The page from which a kept leg was entered says what that leg is about.
+        if is_kept && path[end].wrote || is_adjacent && !path[end].is_jump {
+            wanted |= path[start].touched.0;
+        }
+    }
     kept.reverse();
-    kept.push((last, path.len() - 1));
 
     let mut short: Vec<Taken> = Vec::new();
     let mut reached = None;
     for (start, end) in kept {
         if reached != Some(start) {
-            short.pop_if(|previous| !previous.wrote && previous.landed.is_some());
-            let step = path[start]
-                .landed
-                .as_ref()
-                .map_or_else(|| path[start].step.clone(), |landing| Step::open(&landing.url, "go to the page"));
-            short.push(Taken { step, from: Key::default(), wrote: false, landed: path[start].landed.clone() });
+            while short.pop_if(|previous| !previous.wrote).is_some() {}
+            let step = path[start].landed.as_ref().map_or_else(|| path[start].step.clone(), |landing| Step::open(&landing.url, "go to the page"));
+            short.push(Taken { step, from: Key::default(), wrote: false, written: Topics::default(), ..path[start].clone() });
         }
         short.extend(without_detours(&path[start + 1..=end]));
         reached = Some(end);
     }
     short
+}
+
+/// Keeps, on each page, only the last use of each widget: of several tries at a form, the last usually decides.
+pub fn without_retries(path: &[Taken]) -> Vec<Taken> {
+    let is_redone = |index: usize| {
+        let step = &path[index].step;
+        let same_page = path[index..].iter().position(|taken| taken.landed.is_some()).map_or(path.len(), |offset| index + offset + 1);
+        let is_same = |later: &Taken| {
+            let (one, other) = (step.target.as_ref(), later.step.target.as_ref());
+            one.zip(other).is_some_and(|(one, other)| (one.role, &one.label, &one.name) == (other.role, &other.label, &other.name))
+        };
+        let is_aside = matches!(step.action, Action::Press { .. } | Action::Scroll | Action::Reload) && step.target.is_none() && index + 1 < path.len();
+        is_aside && path[index].landed.is_none() || path[index + 1..same_page].iter().any(is_same)
+    };
+    (0..path.len()).filter(|index| !is_redone(*index)).map(|index| path[index].clone()).collect()
 }
 
 /// Drops each run of steps that came back to the same look having stored and entered nothing.
@@ -94,31 +156,38 @@ mod tests {
 
     use super::*;
 
-    fn click(label: &str, wrote: bool, landed: Option<&str>) -> Taken {
-        let target = Target { label: label.to_owned(), ..Target::default() };
-        let landed = landed.map(|url| Landing { url: url.to_owned(), is_lasting: !url.contains('7') });
-        Taken { step: Step::new(Action::Click, Some(target), ""), from: Key::of(label), wrote, landed }
+    fn click(label: &str, written: &str, landed: &str) -> Taken {
+        let step = Step::new(Action::Click, Some(Target { label: label.to_owned(), ..Target::default() }), "");
+        let (touched, wrote) = (Topics::default().and(landed).and(written), !written.is_empty());
+        let landed = (!landed.is_empty()).then(|| Landing { url: landed.to_owned(), is_lasting: !landed.contains('7') });
+        Taken { step, from: Key::of(label), wrote, touched, written: Topics::default().and(written), is_jump: true, landed }
     }
 
     fn told(path: &[Taken]) -> String {
-        path.iter().map(|taken| taken.step.to_string()).collect::<Vec<_>>().join("; ")
+        path.iter().map(|taken| taken.step.to_string()).collect::<Vec<_>>().join("; ").replace(['“', '”'], "")
     }
 
     #[test]
-    fn only_the_legs_that_stored_something_are_kept() {
+    fn only_the_legs_that_matter_are_kept() {
         let path = [
-            click("Shop", false, Some("/shop")),
-            click("Tea", false, Some("/p/7")),
-            click("Add", true, None),
-            click("Help", false, Some("/help")),
-            click("Cart", false, Some("/cart")),
-            click("Coupon", false, None),
+            click("Shop", "", "/shop"),
+            click("Tea", "", "/p/7"),
+            click("Add", "/api/cart", ""),
+            click("Help", "", "/help"),
+            click("Send", "/api/messages", ""),
+            click("Cart", "", "/cart"),
+            click("Coupon", "", ""),
         ];
-        assert_eq!(told(&shorten(&path, Addresses::Any, 0)), "Open /cart; Click “Coupon”");
-        assert_eq!(told(&shorten(&path, Addresses::Any, 9)), "Open /p/7; Click “Add”; Open /cart; Click “Coupon”");
-        assert_eq!(
-            told(&shorten(&path, Addresses::Lasting, 9)),
-            "Open /shop; Click “Tea”; Click “Add”; Open /cart; Click “Coupon”"
-        );
+        let short = |addresses, legs| told(&shorten(&path, addresses, legs));
+        assert_eq!(short(Addresses::Any, Legs::None), "Open /cart; Click Coupon");
+        assert_eq!(short(Addresses::Any, Legs::Last(1)), "Open /help; Click Send; Click Cart; Click Coupon");
+        assert_eq!(short(Addresses::Any, Legs::Related), "Open /p/7; Click Add; Open /cart; Click Coupon");
+        assert_eq!(short(Addresses::Lasting, Legs::Related), "Open /shop; Click Tea; Click Add; Open /cart; Click Coupon");
+    }
+
+    #[test]
+    fn the_last_try_on_a_page_stands_for_the_earlier_ones() {
+        let path = [click("Next", "/a", "/two"), click("Size", "", ""), click("Next", "", ""), click("Size", "", ""), click("Next", "/a", "/three")];
+        assert_eq!(told(&without_retries(&path)), "Click Next; Click Size; Click Next");
     }
 }

@@ -8,6 +8,7 @@ use throng_shared::marker;
 use throng_shared::record::Frame;
 use throng_shared::trail::{Action, Step};
 
+use crate::brain::traces;
 use crate::driver::Pace;
 use crate::path::Taken;
 use crate::session::{Session, SessionError};
@@ -32,6 +33,8 @@ pub struct Proof {
     pub finding: Finding,
     pub path: Vec<Taken>,
     pub filmstrip: Vec<Option<Frame>>,
+    /// Whether it used a record that the crowd had made before, which a fresh copy of the app will lack.
+    pub borrows: bool,
 }
 
 impl Replay {
@@ -41,7 +44,7 @@ impl Replay {
 }
 
 /// How long a suspicion must last to count, when it is judged with care.
-fn staying_power(kind: Kind) -> Duration {
+pub fn staying_power(kind: Kind) -> Duration {
     Duration::from_millis(match kind {
         Kind::StuckLoading => 8000,
         Kind::BlankPage => 3000,
@@ -62,6 +65,18 @@ fn with_fresh_markers(trail: &[Step]) -> Vec<Step> {
     renamed
 }
 
+/// Whether a step is about to act on typed data, none of which this visitor typed.
+fn is_borrowing(step: &Step, session: &Session) -> bool {
+    let widget = step.target.as_ref().and_then(|target| target.locate(&session.view.screen));
+    let shown = match (&step.action, widget) {
+        (Action::Open { url: text } | Action::Select { option: text }, _) => text.clone(),
+        (_, Some(widget)) => format!("{} {}", widget.label, widget.row.as_deref().unwrap_or_default()),
+        _ => return false,
+    };
+    let typed = || session.path.iter().filter_map(|taken| taken.step.typed()).flat_map(traces);
+    traces(&shown).next().is_some() && !traces(&shown).any(|found| typed().any(|own| own.eq_ignore_ascii_case(found)))
+}
+
 /// At a careful pace this uses a new context, waits out what may yet pass, and films the steps.
 pub async fn replay(
     session: &mut Session,
@@ -72,7 +87,7 @@ pub async fn replay(
     session.restart(pace).await?;
     let is_careful = pace == Pace::Careful;
     let trail = with_fresh_markers(trail);
-    let mut filmstrip = Vec::new();
+    let (mut filmstrip, mut borrows) = (Vec::new(), false);
     for (index, mut step) in trail.iter().cloned().enumerate() {
         let is_last = index + 1 == trail.len();
         if is_careful {
@@ -85,7 +100,9 @@ pub async fn replay(
             let is_filmed = index > 0 && !is_rushed && index + FILM_LENGTH >= trail.len();
             filmstrip.push(prepare(session, &mut step, is_filmed).await);
         }
+        borrows |= is_borrowing(&step, session);
         let broke_off = |reason| Ok(Replay::BrokeOff { step: index, reason });
+        session.is_alone = is_careful && wanted.crowded && is_last;
         let effect = match session.take(step).await? {
             Ok(effect) => effect,
             Err(reason) => return broke_off(reason),
@@ -108,13 +125,14 @@ pub async fn replay(
             _ if is_seen => session.judge(&[]),
             _ => Vec::new(),
         };
-        if let Some(mut finding) = findings.into_iter().find(is_wanted) {
+        let is_proof = |finding: &Finding| is_wanted(finding) && !(is_careful && wanted.crowded && !is_last);
+        if let Some(mut finding) = findings.into_iter().find(is_proof) {
             finding.trail = crate::path::steps(&session.path);
             if is_careful {
                 session.learn_secrets().await;
                 finding.screenshot = session.screenshot().await.or_else(|| Some(filmstrip.last()?.clone()?.image));
             }
-            return Ok(Replay::Reproduced(Box::new(Proof { finding, path: session.path.clone(), filmstrip })));
+            return Ok(Replay::Reproduced(Box::new(Proof { finding, path: session.path.clone(), filmstrip, borrows })));
         }
         if effect.is_signed_out || effect.is_broken {
             return broke_off(

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use throng_shared::config::Account;
 use throng_shared::finding::{Finding, ImageId};
 use throng_shared::record::Notice;
-use throng_shared::screen::{Anomaly, Rule, Screen};
+use throng_shared::screen::{Anomaly, Role, Rule, Screen};
 use throng_shared::trail::{Action, Step};
 use throng_shared::{marker, route};
 
@@ -15,7 +15,7 @@ use crate::crowd::Crowd;
 use crate::driver::{Act, Driver, DriverError, Event, Hidden, Look, Outcome, Pace, Purpose, is_read};
 use crate::login;
 use crate::oracle::{self, Moment, Turn};
-use crate::path::{Landing, Taken};
+use crate::path::{Landing, Taken, Topics};
 use crate::view::View;
 
 /// How many steps back the oracles can see.
@@ -40,6 +40,8 @@ pub struct Session {
     pub path: Vec<Taken>,
     /// The markers typed since then, latest last.
     pub markers: Vec<String>,
+    /// Whether the other agents wait while this one takes a step.
+    pub is_alone: bool,
     moments: Vec<Moment>,
     events: Vec<Event>,
     /// Whether a request of the current page has been cut off, so that errors about the network are no surprise.
@@ -68,7 +70,7 @@ impl Session {
     pub async fn new(crowd: Arc<Crowd>, user: String, account: Option<Account>) -> Result<Self, SessionError> {
         let driver = crowd.driver(user).await?;
         let (view, path, markers, moments, events, has_dropped, has_new_login) = Default::default();
-        Ok(Self { crowd, driver, account, view, path, markers, moments, events, has_dropped, has_new_login })
+        Ok(Self { crowd, driver, account, view, path, markers, moments, events, has_dropped, has_new_login, is_alone: false })
     }
 
     /// Becomes a new visitor, signed in if the campaign says so. The next step must open a page.
@@ -173,7 +175,10 @@ impl Session {
 
     /// Takes a step. The inner error says why it could not be taken.
     pub async fn take(&mut self, step: Step) -> Result<Result<Effect, String>, DriverError> {
-        let before = Arc::clone(&self.view);
+        let (before, crowd) = (Arc::clone(&self.view), Arc::clone(&self.crowd));
+        let may_write = step.target.as_ref().is_some_and(|target| target.role != Role::Link) && step.typed().is_none();
+        let _shared = if may_write && !self.is_alone { Some(crowd.floor.read().await) } else { None };
+        let _alone = if self.is_alone { Some(crowd.floor.write().await) } else { None };
         if let Some(why) = crate::guard::veto(&step, &before, &self.path) {
             self.events.clear();
             return self.observe().await.map(|()| Err(why.to_owned()));
@@ -198,7 +203,9 @@ impl Session {
 
         let mut effect = self.effect_of(&step, &before);
         let landed = self.landing(&step, &before, &effect);
-        self.path.push(Taken { step, from: before.look, wrote: effect.wrote, landed });
+        let (touched, written) = self.topics(&effect);
+        let is_jump = step.target.as_ref().and_then(|target| target.locate(&before.screen)).is_none_or(|widget| widget.chrome);
+        self.path.push(Taken { step, from: before.look, wrote: effect.wrote, touched, written, is_jump, landed });
         self.has_dropped &= !self.events.contains(&Event::Loaded);
         self.has_dropped |= self.events.iter().any(|event| matches!(event, Event::Dropped | Event::Blocked { .. }));
         effect.findings = self.judge(&[]);
@@ -276,6 +283,16 @@ impl Session {
         effect.is_dead_end |= effect.is_broken || !scope.is_open(&screen.url);
         effect.responded = oracle::responded(before, &self.view, &self.events);
         effect
+    }
+
+    /// What the last step's page and its writes were about, and the writes alone.
+    fn topics(&self, effect: &Effect) -> (Topics, Topics) {
+        let on_device = if effect.wrote && self.view.screen.stored { Topics::ANY } else { Topics::default() };
+        let start = (Topics::default().and(&self.view.screen.url), on_device);
+        self.events.iter().fold(start, |(touched, written), event| match event {
+            Event::Reply(reply) if !is_read(&reply.exchange.method) => (touched.and(&reply.exchange.url), written.and(&reply.exchange.url)),
+            _ => (touched, written),
+        })
     }
 
     fn landing(&self, step: &Step, before: &View, effect: &Effect) -> Option<Landing> {

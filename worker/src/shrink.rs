@@ -13,7 +13,7 @@ use crate::replay::{Proof, replay};
 use crate::session::{Session, SessionError};
 use crate::witness::shortcuts;
 
-/// Each replay is a whole visit, so there are few. Each replay of a hang burns seconds, so those are fewer still.
+/// Each replay is a whole visit, so there are few, and fewer while other sightings wait. Each replay of a hang burns seconds.
 const MAX_REPLAYS: usize = 30;
 const MAX_REPLAYS_OF_A_HANG: usize = 2;
 
@@ -36,7 +36,7 @@ impl<'a> Shrinker<'a> {
                 break;
             }
         }
-        self.drop_repeats().await?;
+        self.drop_legs().await?;
         let is_plain_input =
             |step: &Step| matches!(step.action, Action::Fill { class: InputClass::Plain | InputClass::Long, .. });
         self.accepts(self.without(|index, step| is_plain_input(step) && index + 1 < self.trail().len())).await?;
@@ -64,21 +64,17 @@ impl<'a> Shrinker<'a> {
             .collect()
     }
 
-    /// Of several values given to one field, the last usually decides. So the earlier ones and their submissions go.
-    async fn drop_repeats(&mut self) -> Result<(), SessionError> {
-        let trail = self.trail();
-        let is_redone = |index: usize, step: &Step| {
-            let same = |later: &Step| {
-                let names = |step: &Step| {
-                    step.target.as_ref().map(|target| (target.role, target.label.clone(), target.name.clone()))
-                };
-                step.target.is_some()
-                    && names(later) == names(step)
-                    && std::mem::discriminant(&later.action) == std::mem::discriminant(&step.action)
-            };
-            trail[index + 1..].iter().any(same)
-        };
-        self.accepts(self.without(is_redone)).await.map(drop)
+    /// Tries to do without each whole visit to a page but the last.
+    async fn drop_legs(&mut self) -> Result<(), SessionError> {
+        let mut start = 0;
+        while let Some(length) = self.trail()[start..].iter().skip(1).position(|step| matches!(step.action, Action::Open { .. })) {
+            let leg = start..start + length + 1;
+            if !self.accepts(self.without(|index, _| leg.contains(&index))).await? {
+                start = leg.end;
+            }
+            start = start.min(self.trail().len());
+        }
+        Ok(())
     }
 
     /// Tries to do without each run of `size` steps. The first step opens the app and the last shows the fault.
@@ -123,7 +119,8 @@ impl<'a> Shrinker<'a> {
     }
 
     async fn accepts(&mut self, trail: Vec<Step>) -> Result<bool, SessionError> {
-        let is_spent = self.tried.len() >= MAX_REPLAYS
+        let most = if self.session.crowd.has_checks_waiting() { MAX_REPLAYS / 3 } else { MAX_REPLAYS };
+        let is_spent = self.tried.len() >= most
             || self.best.finding.kind() == Kind::Hang && self.successes >= MAX_REPLAYS_OF_A_HANG;
         let outline =
             trail.iter().map(|step| marker::replace(&step.to_string(), |_| Some(String::new())).into_owned()).collect();
@@ -132,6 +129,7 @@ impl<'a> Shrinker<'a> {
         }
         let proof = replay(self.session, &trail, &self.best.finding, Pace::Hasty).await?.proof();
         self.successes += usize::from(proof.is_some());
+        let proof = proof.filter(|proof| self.best.borrows || !proof.borrows);
         Ok(proof.map(|proof| *self.best = proof).is_some())
     }
 }

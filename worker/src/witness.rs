@@ -13,7 +13,7 @@ use throng_shared::trail::{Action, Step};
 use throng_shared::{marker, text};
 
 use crate::brain::{Brain, Map};
-use crate::path::{self, Addresses, Taken};
+use crate::path::{self, Addresses, Legs, Taken};
 use crate::session::{Effect, Session};
 use crate::view::View;
 
@@ -133,10 +133,16 @@ pub fn shortcuts(path: &[Taken], map: &Map) -> Vec<Vec<Step>> {
     if let Some(landing) = last.landed.as_ref().filter(|landing| landing.is_lasting) {
         plain.push(vec![Step::open(&landing.url, "go to the page")]);
     }
-    for legs in [0, 1, 2, 4, 8] {
-        let is_open = matches!(last.step.action, Action::Open { .. });
-        let mut trail = path::steps(&path::shorten(if is_open { path } else { earlier }, Addresses::Lasting, legs));
-        trail.extend((!is_open).then(|| last.step.clone()));
+    let ways = [Legs::None, Legs::Related, Legs::Last(1), Legs::Last(8)].map(|legs| {
+        if matches!(last.step.action, Action::Open { .. }) {
+            return path::shorten(path, Addresses::Lasting, legs);
+        }
+        // The last step is the one that fails, so where it lands is no place to start from.
+        path::shorten(&[earlier, &[Taken { landed: None, ..last.clone() }]].concat(), Addresses::Lasting, legs)
+    });
+    let tidied = ways[..2].iter().map(|way| path::without_retries(way));
+    for (rank, way) in tidied.chain(ways.iter().cloned()).enumerate() {
+        let trail = path::steps(&way);
         let typed: String = trail
             .iter()
             .filter(|step| {
@@ -157,14 +163,13 @@ pub fn shortcuts(path: &[Taken], map: &Map) -> Vec<Vec<Step>> {
         foreign.dedup();
         let mut creations: Vec<&[Step]> = foreign.iter().filter_map(|marker| map.creation(marker)).collect();
         creations.dedup();
-        if !creations.is_empty() && legs < 2 {
+        if !creations.is_empty() && rank < 3 {
             prepared.push([creations.concat(), trail].concat());
         }
         plain.push(general);
     }
-    plain.dedup();
-    prepared.dedup();
     plain.extend(prepared);
-    plain.sort_by_key(Vec::len);
+    plain.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+    plain.dedup();
     plain
 }

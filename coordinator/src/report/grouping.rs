@@ -170,7 +170,12 @@ impl<'a> Forest<'a> {
                 id: root.clone(),
                 broad: finding.broad.as_ref().map(Signature::id),
                 signature: &self.nodes[root].proof.unwrap_or(best).finding.signature,
-                is_listed: !is_void && (best.status() == Status::Confirmed || !finding.kind().is_heuristic()),
+                is_listed: match best.status() {
+                    _ if is_void => false,
+                    Status::Confirmed => true,
+                    Status::Flaky => !finding.kind().is_heuristic(),
+                    Status::Unconfirmed => !finding.kind().is_heuristic() && !finding.crowded,
+                },
                 ids,
                 best,
             })

@@ -113,7 +113,8 @@ impl Ledger {
                 let seen = entry.into_mut();
                 seen.first_ms = seen.first_ms.min(sighting.at_ms);
                 seen.agents.insert(sighting.agent);
-                if (sighting.finding.trail.len(), &sighting) < (seen.shortest.finding.trail.len(), &seen.shortest) {
+                let rank = |sighting: &Sighting| (sighting.finding.crowded, sighting.finding.trail.len());
+                if (rank(&sighting), &sighting) < (rank(&seen.shortest), &seen.shortest) {
                     seen.shortest = sighting;
                 }
             }
@@ -189,6 +190,10 @@ impl Ledger {
             screens: coverage::screens(self),
             blocked: coverage::blocked(self),
             unmatched_rules: coverage::unmatched_rules(self),
+            jams: (groups.iter().filter(|group| !group.is_listed))
+                .filter_map(|group| group.best.finding.evidence.request.as_ref().filter(|_| group.best.finding.crowded))
+                .map(|request| format!("{} {}", request.method, throng_shared::route::family(&request.url)))
+                .collect(),
             back_offs: self.pick_notices(|notice| match notice {
                 Notice::BackedOff(reason) => Some(reason.clone()),
                 _ => None,

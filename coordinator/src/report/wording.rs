@@ -89,7 +89,11 @@ pub fn limits(report: &Report) -> Vec<String> {
     });
     let rules = report.unmatched_rules.iter().map(|rule| format!("This rule matched nothing: {rule}"));
     let back_offs = report.back_offs.iter().map(|reason| format!("The crowd slowed down: {reason}"));
-    blocked.chain(rules).chain(back_offs).collect()
+    let jams = report.jams.first().map(|first| {
+        let routes = count(report.jams.len(), "route");
+        format!("Not listed: the server failed on {routes}, such as {first}, only while agents wrote at the same time.")
+    });
+    blocked.chain(rules).chain(back_offs).chain(jams).collect()
 }
 
 /// `flaky (2 of 3 replays)`.

@@ -70,6 +70,7 @@ pub fn finding(kind: Kind, name: &str, clicks: usize) -> Finding {
         shortcuts: Vec::new(),
         role: None,
         control: None,
+        crowded: false,
         screenshot: None,
     }
 }

@@ -293,7 +293,7 @@ impl Attempt {
         let is_foreign_contact =
             meaning.is_contact() && !pattern!(r"example\.(com|org|net)$|555.?01").is_match(&field.value);
         let is_rewritten = self.experiment == Experiment::Solve
-            && meaning.is_free()
+            && (meaning.is_free() || matches!(meaning, Meaning::Phone | Meaning::Postcode | Meaning::Url))
             && (marker::is_in(&field.value) || field.value.len() < 200);
         if repairs == 0 && spoiled.is_none() && !field.value.trim().is_empty() && !is_foreign_contact && !is_rewritten {
             return None;

@@ -83,10 +83,22 @@ pub fn classes(meaning: Meaning, field: &Field) -> &'static [InputClass] {
 }
 
 /// `Duplicate` and `Reversed` depend on other values, so the form supplies those.
+/// The parts of a text by which it is known to have been typed: markers, and the values that cannot hold one.
+pub fn traces(text: &str) -> impl Iterator<Item = &str> {
+    let unmarked = throng_shared::pattern!(r"Проверка \S{4}|مرحبا \S{4}|9{21}[0-9]{4}|[０-９]{4}|(?-u:\B)-1[0-9]{4}");
+    throng_shared::marker::find(text).chain(unmarked.find_iter(text).map(|found| found.as_str()))
+}
+
 pub fn value(class: InputClass, asked: &Asked<'_>) -> String {
     let (marker, longest) = (&asked.marker, asked.longest());
     let is_number = matches!(asked.meaning, Meaning::Number | Meaning::Year);
+    // A value without a marker must still be new, or it would be a duplicate by accident.
+    let serial = |zero: char| format!("{:04}", asked.number % 10_000).chars().filter_map(|digit| char::from_u32(zero as u32 + digit as u32 - '0' as u32)).collect::<String>();
+    let is_name = asked.meaning.is_free() || asked.meaning == Meaning::Handle;
     let text = match class {
+        Negative if is_name => return format!("-1{}", serial('0')),
+        Huge if is_name => return "9".repeat(21) + &serial('0'),
+        LookAlikeDigits if is_name => return serial('０'),
         Plain | Duplicate | Reversed => return asked.candidates().swap_remove(0),
         Empty => return String::new(),
         Blank => return "   ".to_owned(),
@@ -111,8 +123,8 @@ pub fn value(class: InputClass, asked: &Asked<'_>) -> String {
         Long => padded(marker, longest.min(if asked.meaning == Meaning::Prose { 400 } else { 60 })),
         VeryLong => padded(marker, longest.min(if asked.meaning == Meaning::Prose { 5000 } else { 1200 })),
         Accented => format!("{marker} Zoë Müller & Søn"),
-        NonLatin => "測試 Проверка".to_owned(),
-        RightToLeft => "مرحبا שלום".to_owned(),
+        NonLatin => format!("測試 Проверка {}", serial('а')),
+        RightToLeft => format!("مرحبا {}", serial('א')),
         Emoji => format!("🙂 {marker} 👩‍👩‍👧"),
         Quotes => format!("'tis {marker} \"O'Neil"),
         Brackets => format!("{marker} (a [b {{c *+?"),

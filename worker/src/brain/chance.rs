@@ -133,7 +133,7 @@ fn of_widget(
         lead.key = lead.kin[0].with(Key(if is_typed { LOTS + row % 3 } else { key.with(Key(row)).0 % LOTS }));
     } else if !widget.chrome {
         let number = if widget.label.len() < 4 { widget.label.as_str() } else { "" };
-        (lead.key, lead.kin[0]) = (key.with(page).and(number), key.with(family));
+        (lead.key, lead.kin[0]) = (key.with(page).and(number), key.with(family).and(number));
     }
 
     let variant = |name: &str, weight: f32| Lead {
@@ -171,7 +171,7 @@ fn of_widget(
         offer(variant("scroll", 0.3), Deed::Scroll);
     }
     if matches!(widget.role, Role::Button | Role::Link) && !widget.chrome {
-        if pattern!(r"(?i)^\W*(next|older|newer|prev|(load|show) more|remove|delete|increase|decrease)|^[+−›»→×✕-]$")
+        if pattern!(r"(?i)^\W*(next|older|newer|prev|previous|(load|show) more|remove|delete|increase|decrease)(?-u:\b)|^[+−›»→×✕-]$")
             .is_match(&widget.label)
         {
             offer(

@@ -17,7 +17,7 @@ use super::chance::{self, Chance, Deed, Sort};
 use super::character::Character;
 use super::form::{Form, leads_on};
 use crate::oracle::claims_saved;
-use crate::path::{self, Addresses, Taken};
+use crate::path::{self, Addresses, Legs, Taken};
 use crate::session::Effect;
 use crate::view::View;
 
@@ -37,6 +37,7 @@ pub struct Errand {
     /// An awkward value went into the page's state without a request, so its effect has yet to show.
     pub has_primed_the_page: bool,
     is_repeating: bool,
+    was_obstructed: bool,
     has_filled_a_form: bool,
 }
 
@@ -117,6 +118,14 @@ impl Errand {
 
     pub fn is_unsent(&self) -> bool {
         self.attempt.is_some() && self.flow.is_empty()
+    }
+
+    /// After a step of a form could not be taken, once tries to close what lies over it. Says whether to go on.
+    pub fn clear_the_way(&mut self) -> bool {
+        let Some(attempt) = self.attempt.as_mut().filter(|_| !self.was_obstructed) else { return false };
+        (attempt.is_sent, self.was_obstructed) = (false, true);
+        self.planned.push_back(Step::new(Action::Press { key: "Escape".to_owned() }, None, "close what is in the way"));
+        true
     }
 
     pub fn next(&mut self, view: &View, character: Character, mind: &mut Mind, tally: &mut Tally) -> Option<Step> {
@@ -228,15 +237,19 @@ impl Errand {
         if effect.wrote && !markers.is_empty() {
             mind.map.lock().note_creation(
                 markers.join(" "),
-                path::steps(&path::shorten(&path[..path.len() - 1], Addresses::Lasting, 0))
+                path::steps(&path::shorten(&path[..path.len() - 1], Addresses::Lasting, Legs::None))
                     .into_iter()
                     .chain(path.last().map(|last| last.step.clone()))
                     .collect(),
             );
         }
         let class = if let Experiment::Vary { class, .. } = attempt.experiment { class } else { InputClass::Plain };
-        let is_worth_checking = attempt.experiment == Experiment::Solve
-            || class.habit() == InputHabit::Long && from.screen.url == view.screen.url;
+        let stays = from.screen.url == view.screen.url;
+        let is_worth_checking = match attempt.experiment {
+            Experiment::Solve => stays || !markers.is_empty(),
+            Experiment::Choose { .. } => stays && from.screen.dialog.is_none(),
+            _ => stays && class.habit() == InputHabit::Long && !markers.is_empty(),
+        };
         self.has_primed_the_page = class != InputClass::Plain && !effect.requested && from.id == view.id;
         self.record = markers
             .iter()
@@ -254,7 +267,7 @@ impl Errand {
                 );
             }
             Experiment::Impatient(impatience) => self.impatience = Some(impatience),
-            _ if is_worth_checking && !markers.is_empty() && claims_saved(&view.screen).is_some() => {
+            _ if is_worth_checking && claims_saved(&view.screen).is_some() => {
                 self.planned.push_back(bare(Action::Reload, "check that it was saved"));
             }
             _ => {}

@@ -163,12 +163,13 @@ impl Map {
         self.seen.len() < MAX_KEYS && self.seen.insert(key)
     }
 
-    /// Records the leads that have no home yet as being at this place. `path` is asked for only if it is needed.
+    /// Records the leads that have no home yet as being at this place. `path` is asked for only if it is needed,
+    /// and is told whether the known one has failed.
     pub fn survey<'a>(
         &mut self,
         look: Key,
         leads: impl Iterator<Item = &'a Lead>,
-        path: impl FnOnce() -> Option<Vec<Taken>>,
+        path: impl FnOnce(bool) -> Option<Vec<Taken>>,
     ) {
         let is_new = |lead: &&Lead| {
             self.is_untried(lead) && !self.homes.contains_key(&lead.key) && self.promise(lead) > WORTH_A_JOURNEY
@@ -179,7 +180,8 @@ impl Map {
         if !is_improvable && (leads.is_empty() || known.is_none() && self.order.len() >= MAX_PLACES) {
             return;
         }
-        let Some(path) = path().map(Arc::<[Taken]>::from) else { return };
+        let has_failed = known.as_ref().is_some_and(|place| place.failures > 0);
+        let Some(path) = path(has_failed).map(Arc::<[Taken]>::from) else { return };
         if let Some(place) = known.filter(|place| place.failures > 0 || path.len() < place.path.len()) {
             (place.path, place.failures) = (Arc::clone(&path), 0);
         }
@@ -228,7 +230,7 @@ impl Map {
         let Some(place) = self.places.get(&look) else { return 0.0 };
         let last_leg = place.path.iter().rev().take_while(|taken| taken.landed.is_none()).count();
         let steps = if place.needs_state { place.path.len() } else { last_leg };
-        self.promise(lead) / (1.0 + 0.15 * steps as f32) / (1 + place.failures) as f32
+        self.promise(lead) / (1.0 + 0.25 * steps as f32) / (1 + place.failures) as f32
     }
 
     /// The best open lead of a lane. Entries go stale as relatives are tried, and are corrected as they come up.

@@ -26,18 +26,19 @@ use self::chance::{Chance, Deed, Lead, Sort};
 use self::character::Character;
 use self::errand::Errand;
 use self::form::Form;
+pub use self::awkward::traces;
 pub use self::map::{Fact, Journey, Map};
 pub use self::mind::Mind;
 use self::tarpit::{Rung, Tarpit};
 use crate::crowd::Crowd;
-use crate::path::{self, Addresses, Taken};
+use crate::path::{self, Addresses, Legs, Taken};
 use crate::session::Effect;
 use crate::view::View;
 
 /// An agent starts afresh after this many steps, which keeps trails short.
 const EPISODE: usize = 120;
 const LONGEST_JOURNEY: usize = 40;
-/// How many earlier legs that stored something a journey repeats, when the address alone does not lead there.
+/// How many earlier legs that stored something a journey repeats, once the likeliest ones have failed to lead there.
 const JOURNEY_LEGS: usize = 5;
 /// For how many decisions an agent stays on a page that it has primed with an awkward value.
 const FOLLOW_THROUGH: u32 = 6;
@@ -125,7 +126,7 @@ impl Brain {
                     self.survey(view, &Form::all(view), path);
                 }
             }
-            None if self.errand.is_unsent() => {}
+            None if self.errand.clear_the_way() => {}
             _ => self.errand = Errand::default(),
         }
     }
@@ -151,9 +152,10 @@ impl Brain {
         let mut map = self.mind.map.lock();
         let leads = || chances.iter().filter(|chance| chance.widget.is_some()).map(|chance| &chance.lead);
         self.has_gained |= leads().filter(|lead| map.discover(lead.kin[0])).count() > 0;
-        map.survey(view.look, leads(), || {
-            let ways = [JOURNEY_LEGS, 0].into_iter().map(|legs| path::shorten(path, Addresses::Lasting, legs));
-            ways.into_iter().find(|way| way.len() <= LONGEST_JOURNEY)
+        map.survey(view.look, leads(), |has_failed| {
+            let way = |legs| path::shorten(path, Addresses::Lasting, legs);
+            let first = if has_failed { way(Legs::Last(JOURNEY_LEGS)) } else { path::without_retries(&way(Legs::Related)) };
+            std::iter::once(first).chain(std::iter::once_with(|| way(Legs::None))).find(|way| way.len() <= LONGEST_JOURNEY)
         });
         let is_new = map.discover(view.id);
         drop(map);

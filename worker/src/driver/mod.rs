@@ -101,6 +101,8 @@ pub struct Reply {
     pub sent: String,
     pub latency: Duration,
     pub retry_after: Option<Duration>,
+    /// Whether this was a write while another agent's write was under way.
+    pub overlapped: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -135,6 +137,8 @@ pub struct Hidden<'a> {
 #[async_trait]
 pub trait Driver: Send + Sync {
     fn environment(&self) -> String;
+    /// Says whose requests these are, from the next reset on.
+    fn assign(&mut self, user: String);
     /// Forgets everything that the app has stored. At a careful pace, caches go too.
     async fn reset(&mut self, pace: Pace) -> Result<()>;
     /// Makes the current page the first, so that Back cannot leave the trail.
@@ -149,7 +153,9 @@ pub trait Driver: Send + Sync {
     async fn misfits(&mut self) -> Result<Vec<Anomaly>>;
     async fn audit(&mut self) -> Result<Vec<Advisory>>;
     async fn holds(&mut self, rule: &InvariantRule) -> Result<bool>;
-    /// The app's functions that have run since the last call.
+    /// Starts or stops noting which of the app's functions run. That slows the loading of a page by a third.
+    async fn count_functions(&mut self, on: bool) -> Result<()>;
+    /// The functions that were noted since the last call.
     async fn functions_run(&mut self) -> Result<Vec<Key>>;
 
     /// The user name and password with which to answer HTTP authentication, and whether to allow sign-in origins.

@@ -7,13 +7,14 @@ use throng_shared::trail::Action;
 use throng_shared::{pattern, route};
 
 use super::{Turn, widget_name};
-use crate::driver::Event;
+use crate::driver::{Event, Purpose};
 use crate::view::View;
 
 /// Whether anything at all came of a step.
 pub fn responded(before: &View, after: &View, events: &[Event]) -> bool {
     let screen = &after.screen;
-    !events.is_empty()
+    let is_aside = |event: &Event| matches!(event, Event::Reply(reply) if reply.purpose == Purpose::Asset);
+    !events.iter().all(is_aside)
         || screen.reacted
         || screen.stored
         || screen.url.trim_end_matches('#') != before.screen.url.trim_end_matches('#')

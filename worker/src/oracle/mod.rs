@@ -207,6 +207,7 @@ impl Turn<'_> {
             shortcuts: Vec::new(),
             role: None,
             control: None,
+ crowded: false,
             screenshot: None,
         }
     }

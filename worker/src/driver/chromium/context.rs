@@ -27,8 +27,8 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(browser: Arc<Chromium>, user: String) -> Self {
-        Self { browser, shared: Arc::default(), id: None, pace: Pace::Hasty, covered: String::new(), user }
+    pub fn new(browser: Arc<Chromium>) -> Self {
+        Self { browser, shared: Arc::default(), id: None, pace: Pace::Hasty, covered: String::new(), user: String::new() }
     }
 
     pub fn tab(&self) -> Result<Tab> {
@@ -79,7 +79,6 @@ impl Context {
             .await?;
         let id = created["browserContextId"].as_str().unwrap_or_default().to_owned();
         self.shared = Arc::default();
-        self.shared.state.lock().user.clone_from(&self.user);
         self.browser.router.lock().contexts.insert(id.clone(), Arc::clone(&self.shared));
         self.id = Some(id.clone());
         connection.send(BROWSER, "Browser.setDownloadBehavior", json!({"behavior": "deny", "browserContextId": id}));
@@ -113,6 +112,10 @@ impl Driver for Context {
         format!("{}, {}×{}", self.browser.version, VIEWPORT[0], VIEWPORT[1])
     }
 
+    fn assign(&mut self, user: String) {
+        self.user = user;
+    }
+
     async fn reset(&mut self, pace: Pace) -> Result<()> {
         // A new context costs a process and empty caches, so a hasty reset wipes the one that is there.
         if pace == Pace::Careful || self.id.is_none() || self.wipe().await.is_err() {
@@ -120,7 +123,7 @@ impl Driver for Context {
         }
         self.pace = pace;
         let mut state = self.shared.state.lock();
-        let (tabs, user) = (std::mem::take(&mut state.tabs), std::mem::take(&mut state.user));
+        let (tabs, user) = (std::mem::take(&mut state.tabs), self.user.clone());
         *state = State { tabs, user, ..State::default() };
         Ok(())
     }
@@ -176,6 +179,10 @@ impl Driver for Context {
             }
         };
         self.evaluate(&expression).await
+    }
+
+    async fn count_functions(&mut self, on: bool) -> Result<()> {
+        self.switch_coverage(on)
     }
 
     async fn functions_run(&mut self) -> Result<Vec<Key>> {

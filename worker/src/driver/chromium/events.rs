@@ -13,11 +13,12 @@ use throng_shared::route;
 use super::connection::{BROWSER, Connection, parse};
 use super::tabs::{Loading, Request, Shared, State, Tab};
 use super::{VIEWPORT, faults, firewall, script};
-use crate::driver::{Event, Purpose, Reply};
+use crate::driver::{Event, Purpose, Reply, is_read};
 use crate::guard::Scope;
 
 /// A page that opens more tabs than this has the rest closed.
 const MAX_TABS: usize = 4;
+const LONGEST_WRITE: Duration = Duration::from_secs(10);
 const MAX_OPEN_REQUESTS: usize = 2000;
 
 pub struct Router {
@@ -29,6 +30,8 @@ pub struct Router {
     frames: HashMap<String, (String, bool)>,
     /// Requests that have been given credentials once, and so were refused if they ask again.
     pub authenticated: HashSet<String>,
+    /// The session and the start of each write that has no reply yet, and whether another has overlapped it.
+    writes: HashMap<String, (String, Instant, bool)>,
     /// How often each address has kept a page waiting to the limit.
     pub unanswered: HashMap<String, u32>,
 }
@@ -78,8 +81,8 @@ struct RetryAfter {
 
 impl Router {
     pub fn new(connection: Connection, scope: Arc<Scope>) -> Self {
-        let (contexts, sessions, frames, authenticated, unanswered) = Default::default();
-        Self { connection, scope, contexts, sessions, frames, authenticated, unanswered }
+        let (contexts, sessions, frames, authenticated, writes, unanswered) = Default::default();
+        Self { connection, scope, contexts, sessions, frames, authenticated, writes, unanswered }
     }
 
     /// The context that a frame is in, and whether the frame is a tab's main one.
@@ -213,8 +216,16 @@ impl Router {
         }
     }
 
-    fn on_network(&self, session: &str, name: &str, fields: Fields, state: &mut State) {
+    fn begin_write(&mut self, id: &str, session: &str) {
+        self.writes.retain(|_, (_, started, _)| started.elapsed() < LONGEST_WRITE);
+        let others = self.writes.values_mut().filter(|(other, ..)| other != session);
+        let overlapped = others.map(|(.., overlapped)| *overlapped = true).count() > 0;
+        self.writes.insert(id.to_owned(), (session.to_owned(), Instant::now(), overlapped));
+    }
+
+    fn on_network(&mut self, session: &str, name: &str, fields: Fields, state: &mut State) {
         let id = fields.request_id;
+        let overlapped = self.writes.remove(&id).is_some_and(|(.., overlapped)| overlapped);
         match (name, fields.request, fields.response) {
             ("requestWillBeSent", Some(sent), _) if sent.url.starts_with("http") => {
                 if let Some(redirect) = fields.redirect_response {
@@ -227,6 +238,9 @@ impl Router {
                     _ => Purpose::Asset,
                 };
                 let is_vital = !is_main && fields.kind == "Document" || fields.kind == "Script";
+                if !is_read(&sent.method) && purpose != Purpose::Asset {
+                    self.begin_write(&id, session);
+                }
                 let exchange = Exchange { method: sent.method, url: sent.url, ..Exchange::default() };
                 let reply = Reply { exchange, purpose, sent: sent.post_data, ..Reply::default() };
                 if state.requests.len() < MAX_OPEN_REQUESTS {
@@ -237,6 +251,7 @@ impl Router {
                 if received.status >= 500 && state.failures.len() < 4 {
                     state.failures.push((session.to_owned(), id.clone(), state.events.len()));
                 }
+                state.requests.entry(id.clone()).and_modify(|request| request.reply.overlapped = overlapped);
                 note_reply(state, &id, received);
             }
             ("loadingFinished", ..) => drop(state.requests.remove(&id)),

@@ -90,8 +90,8 @@ impl Chromium {
         !self.connection.is_closed()
     }
 
-    /// A driver whose requests to the target are labelled with `user`. It needs a reset before its first use.
-    pub fn driver(self: &Arc<Self>, user: String) -> Box<dyn Driver> {
-        Box::new(Context::new(Arc::clone(self), user))
+    /// The driver needs a reset before its first use.
+    pub fn driver(self: &Arc<Self>) -> Box<dyn Driver> {
+        Box::new(Context::new(Arc::clone(self)))
     }
 }

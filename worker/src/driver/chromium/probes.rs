@@ -60,13 +60,19 @@ impl Context {
     }
 
     /// Counts by function, since counting blocks slows a tight loop many times over.
-    pub async fn coverage(&mut self) -> Result<Vec<Key>> {
-        let session = self.tab()?.session;
-        if self.covered != session {
-            self.tell("Profiler.enable", json!({})).await?;
-            self.tell("Profiler.startPreciseCoverage", json!({"callCount": false, "detailed": false})).await?;
+    pub fn switch_coverage(&mut self, on: bool) -> Result<()> {
+        let (session, connection) = (self.tab()?.session, &self.browser.connection);
+        if on && self.covered != session {
+            connection.send(&session, "Profiler.enable", json!({}));
+            connection.send(&session, "Profiler.startPreciseCoverage", json!({"callCount": false, "detailed": false}));
             self.covered = session;
+        } else if !on && !self.covered.is_empty() {
+            connection.send(&std::mem::take(&mut self.covered), "Profiler.disable", json!({}));
         }
+        Ok(())
+    }
+
+    pub async fn coverage(&self) -> Result<Vec<Key>> {
         let coverage: Coverage = self.ask("Profiler.takePreciseCoverage", json!({})).await?;
         let scripts = coverage.result.iter().filter(|script| !script.url.is_empty() && script.url != "throng");
         let keys = scripts.flat_map(|script| {
