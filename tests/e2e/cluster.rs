@@ -79,6 +79,28 @@ fn the_agents_of_a_killed_worker_move_on_and_its_findings_stay() {
 }
 
 #[test]
+fn a_stopped_worker_hands_over_and_a_lost_coordinator_still_leaves_a_report() {
+    let app = App::serve(pages("faults"));
+    let (coordinator, address) = coordinator(&[]);
+    let mut leaving = worker(&address, 1, &[]);
+    let flags = format!("--coordinator {address} --agents 1 --duration 5m --without heuristics --out run");
+    let mut run = Background::start(&format!("run {}/throws.html {flags}", app.origin), &[]);
+    run.await_words("found exception");
+
+    leaving.signal(Signal::SIGTERM);
+    assert_eq!(leaving.exit_code(), Some(0), "{}", leaving.text());
+    let before = app.requests().len();
+    let heir = worker(&address, 1, &[]);
+    heir.await_words("joining campaign");
+    eventually(|| explorers(&app.requests()[before..]).first().copied()).expect("the agent moves");
+
+    coordinator.signal(Signal::SIGKILL);
+    assert_eq!(run.exit_code(), Some(1), "{}", run.text());
+    assert!(run.text().contains("check that `throng coordinator` runs there"), "{}", run.text());
+    assert_eq!(each(&report_in(&run.out())["bugs"], "kind"), ["exception"]);
+}
+
+#[test]
 fn more_agents_than_slots_take_turns() {
     let app = App::serve(pages("widgets"));
     let (_coordinator, address) = coordinator(&[]);
