@@ -60,12 +60,14 @@ impl Confirming {
     /// Finds a trail that shows the fault, shrinks it, and proves the result with a careful replay.
     async fn run(&mut self, session: &mut Session, sighting: &Finding) -> Result<(), SessionError> {
         let is_heuristic = sighting.kind().is_heuristic();
-        let (mut found, mut replay_time) = (None, Duration::ZERO);
+        let (mut found, mut replay_time) = (None::<Proof>, Duration::ZERO);
         for trail in sighting.shortcuts.iter().chain([&sighting.trail]) {
             let started = Instant::now();
-            found = replay(session, trail, sighting, Pace::Hasty).await?.proof();
+            let proof = replay(session, trail, sighting, Pace::Hasty).await?.proof();
             replay_time = started.elapsed();
-            if found.is_some() {
+            // A trail that borrows its data is the last resort.
+            found = found.into_iter().chain(proof).min_by_key(|proof| proof.borrows);
+            if found.as_ref().is_some_and(|proof| !proof.borrows) {
                 break;
             }
         }

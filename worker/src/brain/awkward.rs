@@ -82,13 +82,13 @@ pub fn classes(meaning: Meaning, field: &Field) -> &'static [InputClass] {
     }
 }
 
-/// `Duplicate` and `Reversed` depend on other values, so the form supplies those.
 /// The parts of a text by which it is known to have been typed: markers, and the values that cannot hold one.
 pub fn traces(text: &str) -> impl Iterator<Item = &str> {
     let unmarked = throng_shared::pattern!(r"Проверка \S{4}|مرحبا \S{4}|9{21}[0-9]{4}|[０-９]{4}|(?-u:\B)-1[0-9]{4}");
     throng_shared::marker::find(text).chain(unmarked.find_iter(text).map(|found| found.as_str()))
 }
 
+/// `Duplicate` and `Reversed` depend on other values, so the form supplies those.
 pub fn value(class: InputClass, asked: &Asked<'_>) -> String {
     let (marker, longest) = (&asked.marker, asked.longest());
     let is_number = matches!(asked.meaning, Meaning::Number | Meaning::Year);
