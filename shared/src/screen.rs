@@ -32,6 +32,8 @@ pub struct Screen {
     pub busy: bool,
     /// Whether the app listens for keys outside fields.
     pub shortcuts: bool,
+    /// Whether another page opened this one and is tied to it.
+    pub is_popup: bool,
     /// Whether there is more below the fold.
     pub scrolls: bool,
 }
@@ -131,6 +133,7 @@ pub struct Field {
     /// For a password, one `*` for each character.
     pub value: String,
     pub placeholder: String,
+    /// What its markup says about its purpose: the `autocomplete` and `inputmode` attributes and the like.
     pub autocomplete: String,
     /// The instructions shown beside it.
     pub hint: String,
@@ -211,7 +214,9 @@ impl Widget {
         match self.role {
             _ if !self.test_id.is_empty() => role.and(&text::shape(&self.test_id)),
             Role::Radio => role.and(&text::shape(&self.name)).and(&text::shape(&self.label)),
-            role_of if role_of.takes_input() && !self.name.is_empty() => role.and(&text::shape(&self.name)),
+            // `password2` is another field than `password1`, but `quantity_2` in a row is the same as in any row.
+            _ if self.role.takes_input() && !self.name.is_empty() && self.row.is_none() && self.name.matches(char::is_numeric).count() == 1 => role.and(&self.name),
+            _ if self.role.takes_input() && !self.name.is_empty() => role.and(&text::shape(&self.name)),
             _ if self.label.is_empty() => role.with(Key(self.build.into())),
             _ => role.and(&text::shape(&self.label)),
         }

@@ -31,7 +31,9 @@ function begin(id, work) {
 
 /** @param {unknown} id */
 function end(id) {
-  if (pending.delete(id)) wake();
+  if (!pending.delete(id)) return;
+  changes++;
+  wake();
 }
 
 /** @param {unknown} address */
@@ -113,6 +115,10 @@ const UNSEEN_EFFECTS = [
 ];
 for (const [owner, methods] of UNSEEN_EFFECTS) for (const method of methods) wrap(owner, method, (call) => (react(), call()));
 for (const type of ["invalid", "reset", "toggle", "input", "hashchange"]) addEventListener(type, react, true);
+
+// The browser keeps quiet about an uncaught error that the app's own handler says it has dealt with.
+const tell = console.debug.bind(console), soon = setTimeout.bind(window);
+addEventListener("error", (event) => event.error && soon(() => event.defaultPrevented && tell("throng:uncaught", event.error)));
 
 /** Forgets earlier work, so that only what the coming action sets off is waited for. */
 export function beginAction() {

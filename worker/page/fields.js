@@ -54,7 +54,7 @@ export function describeField(element, errors) {
   return {
     kind, hint, value: valueOf(input), error: errorOf(input, wrapper, errors),
     placeholder: attribute(element, "placeholder") || undefined,
-    autocomplete: `${attribute(element, "autocomplete")} ${attribute(element, "inputmode")}`.trim() || undefined,
+    autocomplete: `${attribute(element, "autocomplete")} ${attribute(element, "inputmode")} ${/date|time/i.exec(element.className)?.[0] ?? ""}`.trim() || undefined,
     required: input.required || attribute(element, "aria-required") === "true" || undefined,
     suggests: attribute(element, "role") === "combobox" || element.hasAttribute("aria-autocomplete") || undefined,
     rich: kind === "editor" || (isLong && element.ownerDocument !== document) || /html|markdown|markup|wiki|editor|format|code/i.test(surroundings) || undefined,

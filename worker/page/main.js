@@ -46,7 +46,7 @@ async function observe({ patience, markers, symptoms }) {
     dialog: isDialog ? dialogName(modal.element) : undefined,
     widgets, messages: messages.map(({ text, is_error }) => ({ text, is_error })), account: findAccount(found), codes: findCodes(found),
     anomalies: symptoms ? findAnomalies(found) : [], echoes: findEchoes(found, own),
-    ...effects, busy: isBusy(),
+    ...effects, busy: isBusy(), is_popup: Boolean(window.opener),
     shortcuts: [window, document, document.body].some((target) => target && addedTo(target) & KEYS),
     scrolls: document.documentElement.scrollHeight - innerHeight - scrollY > 200,
   };

@@ -123,7 +123,7 @@ export function listWidgets(controls, modal, errors, own) {
     const address = element.localName === "a" ? element.getAttribute("href") : action;
     const label = cut(squeeze(labelOf(candidate)), 80);
     // Forms are often laid out as tables or lists. A field with a name of its own is not a row of data, unless it is a choice under column headings.
-    const isLayout = takesInput && !(role !== "field" && place.row?.closest("table")?.tHead) && (role === "radio" || (names.get(name) === 1 && /^\D+$/.test(name)) || (role === "field" && /^\D+$/.test(element.id)));
+    const isLayout = takesInput && !(role !== "field" && place.row?.closest("table")?.tHead) && (role === "radio" || (names.get(name) === 1 && (input.labels?.length ? /^\D+\d?$/ : /^\D+$/).test(name)) || (role === "field" && (/^\D+$/.test(element.id) || /form|field/i.test(place.row?.className ?? ""))));
     return {
       handle, role, label, build: place.build,
       name: name || (takesInput && !MARKER.test(element.id) && !/\d|:/.test(element.id) ? element.id : "") || undefined,

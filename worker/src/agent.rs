@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use throng_shared::key::Key;
 use throng_shared::persona::InputHabit;
@@ -34,6 +34,8 @@ pub struct Agent {
     allowance: u64,
     failures: u32,
     restarts: usize,
+    /// How long a step usually takes, and how long one that opens a page.
+    seconds: [f32; 2],
 }
 
 impl Agent {
@@ -54,6 +56,7 @@ impl Agent {
             allowance: crowd.plan.steps.map_or(u64::MAX, |steps| steps.saturating_sub(steps_taken)),
             progress,
             failures: 0,
+            seconds: [0.1; 2],
             restarts: agent as usize,
             crowd,
         }
@@ -208,7 +211,14 @@ impl Agent {
         if matches!(step.action, Action::Open { .. } | Action::Reload) {
             session.driver.count_functions(false).await.ok();
         }
+        let started = Instant::now();
         let mut outcome = session.take(step.clone()).await?;
+        // Timing would make a run that shares nothing differ from one time to the next.
+        if self.crowd.plan.parts.share {
+            let usual = &mut self.seconds[usize::from(matches!(step.action, Action::Open { .. }))];
+            *usual += 0.2 * (started.elapsed().as_secs_f32() - *usual);
+            self.brain.cost_of_opening = (self.seconds[1] / self.seconds[0]).min(60.0);
+        }
         tracing::trace!(
             agent = self.progress.agent,
             url = session.view.screen.url,

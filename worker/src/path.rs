@@ -125,7 +125,7 @@ pub fn without_retries(path: &[Taken]) -> Vec<Taken> {
         let same_page = path[index..].iter().position(|taken| taken.landed.is_some()).map_or(path.len(), |offset| index + offset + 1);
         let is_same = |later: &Taken| {
             let (one, other) = (step.target.as_ref(), later.step.target.as_ref());
-            one.zip(other).is_some_and(|(one, other)| (one.role, &one.label, &one.name) == (other.role, &other.label, &other.name))
+            std::mem::discriminant(&step.action) == std::mem::discriminant(&later.step.action) && one.zip(other).is_some_and(|(one, other)| (one.role, &one.label, &one.name) == (other.role, &other.label, &other.name))
         };
         let is_aside = matches!(step.action, Action::Press { .. } | Action::Scroll | Action::Reload) && step.target.is_none() && index + 1 < path.len();
         is_aside && path[index].landed.is_none() || path[index + 1..same_page].iter().any(is_same)

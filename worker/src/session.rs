@@ -56,6 +56,7 @@ pub struct Effect {
     pub findings: Vec<Finding>,
     pub responded: bool,
     pub requested: bool,
+    pub loaded: bool,
     pub wrote: bool,
     pub blocked_write: bool,
     /// The server answered with a 4xx.
@@ -103,7 +104,12 @@ impl Session {
             self.markers.push(typed.to_lowercase());
         }
         self.markers.drain(..self.markers.len().saturating_sub(OWN_MARKERS));
-        let outcome = self.driver.perform(Act { action, widget, onto, cancels: step.cancels }).await?;
+        let mut outcome = self.driver.perform(Act { action, widget, onto, cancels: step.cancels }).await?;
+        // What is in the way may be on its way out.
+        if matches!(&outcome, Outcome::Refused(why) if why.ends_with("in the way")) {
+            tokio::time::sleep(2 * LINGER_INTERVAL).await;
+            outcome = self.driver.perform(Act { action, widget, onto, cancels: step.cancels }).await?;
+        }
         self.events.clear();
         if step.hurried && outcome == Outcome::Done {
             return Ok(Ok(()));
@@ -275,6 +281,7 @@ impl Session {
                     effect.is_signed_out |= scope.is_trusted(origin) && !scope.is_open(origin);
                 }
                 Event::Hang | Event::Crash => effect.is_broken = true,
+                Event::Loaded => effect.loaded = true,
                 _ => {}
             }
         }
@@ -304,7 +311,8 @@ impl Session {
         let was_posted = pages.next_back().is_some_and(|page| !is_read(&page.exchange.method));
         let has_moved = url.trim_end_matches('#') != before.screen.url.trim_end_matches('#')
             || matches!(step.action, Action::Open { .. });
-        (has_moved && !was_posted && !effect.is_dead_end).then(|| {
+        // A pop-up is not the same page without its opener.
+        (has_moved && !was_posted && !self.view.screen.is_popup && !effect.is_dead_end).then(|| {
             let url = self.crowd.scope.portable(url).to_owned();
             // A record with an id lasts if it came with the app, which is likely if it shows nothing that agents typed.
             let is_seeded = !marker::is_in(&url) && !self.view.shows_typed_text() && !effect.wrote;

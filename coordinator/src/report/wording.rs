@@ -79,7 +79,11 @@ pub fn history(history: History) -> String {
 
 /// What limited the run without putting its verdict in doubt, each as a sentence.
 pub fn limits(report: &Report) -> Vec<String> {
-    let blocked = report.blocked.iter().map(|blocked| {
+    // Apps link to many sites. Where there are many, only those that were written to are worth a line each.
+    let (mut shown, links): (Vec<_>, Vec<_>) = report.blocked.iter().partition(|blocked| blocked.what != [Blocked::Navigation]);
+    shown.extend(links.iter().take(3));
+    let more = (links.len() > 3).then(|| format!("Blocked navigation to {}, which report.json lists.", count(links.len() - 3, "more origin")));
+    let blocked = shown.into_iter().map(|blocked| {
         let what = match blocked.what.as_slice() {
             [Blocked::Navigation] => "navigation",
             [Blocked::Write] => "writes",
@@ -93,7 +97,7 @@ pub fn limits(report: &Report) -> Vec<String> {
         let routes = count(report.jams.len(), "route");
         format!("Not listed: the server failed on {routes}, such as {first}, only while agents wrote at the same time.")
     });
-    blocked.chain(rules).chain(back_offs).chain(jams).collect()
+    blocked.chain(more).chain(rules).chain(back_offs).chain(jams).collect()
 }
 
 /// `flaky (2 of 3 replays)`.

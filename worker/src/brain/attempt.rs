@@ -17,6 +17,7 @@ use super::map::Fact;
 use super::meaning::{Meaning, words};
 use super::valid::Asked;
 use super::{Mind, awkward};
+use crate::session::Effect;
 use crate::view::View;
 
 const MAX_REPAIRS: usize = 4;
@@ -298,6 +299,15 @@ impl Attempt {
         if repairs == 0 && spoiled.is_none() && !field.value.trim().is_empty() && !is_foreign_contact && !is_rewritten {
             return None;
         }
+        // A form that marks its required fields, or comes filled in, shows which ones may stay empty.
+        let tells = |(other, key): &(&Widget, Key)| {
+            let other_field = field_of(other);
+            other_field.required || other.role == Role::Field && !other_field.value.is_empty() && !self.typed.contains_key(key)
+        };
+        let is_optional = !field.required && recipe.is_none() && repairs == 0 && !mind.spoiled.contains_key(&slot);
+        if is_optional && field.value.is_empty() && self.experiment != Experiment::Solve && form.inputs.iter().any(tells) {
+            return None;
+        }
         if let Some(recipe) = recipe.filter(|_| repairs == 0) {
             return plain(marker::replace(&recipe, |_| Some(asked.marker.clone())).into_owned());
         }
@@ -334,13 +344,14 @@ impl Attempt {
     }
 
     /// Reads the app's answer to the submission.
-    pub fn judge(&mut self, view: &View, was_refused: bool, mind: &mut Mind) -> Verdict {
+    pub fn judge(&mut self, view: &View, effect: &Effect, mind: &mut Mind) -> Verdict {
+        let was_refused = effect.was_rejected;
         let errors: Vec<&Message> = view
             .screen
             .messages
             .iter()
             .filter(|message| {
-                message.is_error && (self.repairs > 0 || was_refused || !self.messages_before.contains(message))
+                message.is_error && (self.repairs > 0 || was_refused || effect.loaded || !self.messages_before.contains(message))
             })
             .collect();
         let form = self.find(view);
@@ -380,7 +391,7 @@ impl Attempt {
             Experiment::Vary { field, .. } => Some(field),
             _ => None,
         };
-        if faulted.is_empty() && self.experiment == Experiment::Solve {
+        if faulted.is_empty() && self.experiment == Experiment::Solve && self.repairs < 2 {
             faulted = form
                 .inputs
                 .iter()
@@ -402,6 +413,7 @@ impl Attempt {
             self.done.remove(key);
         }
         for (key, complaint) in faulted {
+            mind.heed(self.form.with(key), &complaint);
             self.done.remove(&key);
             let count = self.complaints.get(&key).map_or(1, |(count, _)| count + 1);
             self.complaints.insert(key, (count, complaint));

@@ -222,7 +222,7 @@ impl Errand {
             self.planned.push_back(bare(Action::Back, "leave before the answer comes"));
             return;
         }
-        match attempt.judge(view, effect.was_rejected, mind) {
+        match attempt.judge(view, effect, mind) {
             Verdict::Repairing => return self.attempt = Some(attempt),
             Verdict::Rejected => {
                 // An experiment that the app refuses has run its course.

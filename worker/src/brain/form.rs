@@ -18,7 +18,7 @@ pub struct Form<'a> {
 
 /// Whether a label reads like the way on through a flow.
 pub fn leads_on(label: &str) -> bool {
-    pattern!(r"(?i)^\W*(continue|next( step|:.*)?\W*$|proceed|place |confirm|finish|pay|complete|review (and|your|order)|check ?out|go to check|yes|submit|weiter|suivant|siguiente)").is_match(label)
+    pattern!(r"(?i)^\W*(continue|next( step|:.*)?\W*$|proceed|place |confirm|finish|pay|complete|review (and|your|order)|check ?out|go to check|yes|submit( order| application)?$|weiter|suivant|siguiente)").is_match(label)
 }
 
 fn rank(button: &Widget) -> u8 {

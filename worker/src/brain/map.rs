@@ -80,7 +80,9 @@ pub struct Map {
 
 struct Place {
     path: Arc<[Taken]>,
+    /// How often the current path has failed, and how often any has.
     failures: u32,
+    misses: u32,
     /// Whether the address alone has failed to lead there.
     needs_state: bool,
 }
@@ -116,7 +118,7 @@ impl Map {
             Fact::Place { look, path, leads } => {
                 let place = self.places.entry(look).or_insert_with(|| {
                     self.order.push(look);
-                    Place { path: Arc::clone(&path), failures: 0, needs_state: false }
+                    Place { path: Arc::clone(&path), failures: 0, misses: 0, needs_state: false }
                 });
                 if path.len() < place.path.len() {
                     place.path = path;
@@ -230,7 +232,7 @@ impl Map {
         let Some(place) = self.places.get(&look) else { return 0.0 };
         let last_leg = place.path.iter().rev().take_while(|taken| taken.landed.is_none()).count();
         let steps = if place.needs_state { place.path.len() } else { last_leg };
-        self.promise(lead) / (1.0 + 0.25 * steps as f32) / (1 + place.failures) as f32
+        self.promise(lead) / (1.0 + 0.25 * steps as f32) / (1 + place.misses * place.misses) as f32
     }
 
     /// The best open lead of a lane. Entries go stale as relatives are tried, and are corrected as they come up.
@@ -267,7 +269,7 @@ impl Map {
     /// Any known place, for an agent with nothing new to try.
     pub fn anywhere(&self, draw: u32) -> Option<Journey> {
         self.journey(*self.order.get(draw as usize % self.order.len().max(1))?, None)
-            .filter(|journey| self.places[&journey.look].failures == 0)
+            .filter(|journey| self.places[&journey.look].misses == 0 && !journey.needs_state)
     }
 
     fn journey(&self, look: Key, lead: Option<Lead>) -> Option<Journey> {
@@ -283,6 +285,7 @@ impl Map {
     pub fn missed(&mut self, journey: &Journey) {
         let Some(place) = self.places.get_mut(&journey.look) else { return };
         place.failures += 1;
+        place.misses = (place.misses + 1).min(100);
         if place.failures > 1 {
             self.homes.retain(|_, (_, home)| *home != journey.look);
         }

@@ -107,6 +107,12 @@ impl Meaning {
         }
     }
 
+    /// What a complaint such as “Enter a valid date” says that the field wants.
+    pub fn demanded(complaint: &str) -> Option<Self> {
+        let wanted = pattern!(r"(?i)(?:valid|be an?|enter an?) (?:whole )?(date|time|number|integer|e-?mail|url|phone|domain)").captures(complaint)?;
+        Self::by_name(&format!(" {} ", wanted[1].to_lowercase().replace('-', "").replace("number", "integer")))
+    }
+
     /// Whether any words will do, so that a marker can go in.
     pub fn is_free(self) -> bool {
         matches!(self, Self::Text | Self::Prose)

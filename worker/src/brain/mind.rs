@@ -66,6 +66,13 @@ impl Mind {
         *self.meanings.entry(slot).or_insert_with(|| Meaning::of(widget, field_of(widget)))
     }
 
+    /// Takes the app's word for what a field wants, where its looks said nothing.
+    pub fn heed(&mut self, slot: Key, complaint: &str) {
+        if let (Some(meaning @ Meaning::Text), Some(demanded)) = (self.meanings.get_mut(&slot), Meaning::demanded(complaint)) {
+            *meaning = demanded;
+        }
+    }
+
     pub fn is_task(&self, widget: &Widget) -> bool {
         !self.task_words.is_empty() && {
             let label = widget.label.to_lowercase();

@@ -36,7 +36,7 @@ use crate::session::Effect;
 use crate::view::View;
 
 /// An agent starts afresh after this many steps, which keeps trails short.
-const EPISODE: usize = 120;
+const EPISODE: f32 = 100.0;
 const LONGEST_JOURNEY: usize = 40;
 /// How many earlier legs that stored something a journey repeats, once the likeliest ones have failed to lead there.
 const JOURNEY_LEGS: usize = 5;
@@ -52,6 +52,8 @@ pub enum Move {
 pub struct Brain {
     pub mind: Mind,
     pub tally: Tally,
+    /// How many ordinary steps take as long as opening a page.
+    pub cost_of_opening: f32,
     persona: Persona,
     errand: Errand,
     /// What the errand is trying, whether that is a first, and whether it has led to anything new so far.
@@ -73,6 +75,7 @@ impl Brain {
         Self {
             mind,
             tally,
+            cost_of_opening: 1.0,
             persona,
             errand,
             trying: None,
@@ -198,12 +201,14 @@ impl Brain {
         if let Some(chance) = ahead.filter(|chance| self.mind.map.lock().is_untried(&chance.lead)) {
             return self.begin(chance, view, &forms, character);
         }
-        if path.len() > EPISODE && self.staying == 0 {
+        // Where a page takes long to start, agents stay longer on the one that they have.
+        let inertia = 1.0 + self.cost_of_opening / 6.0;
+        if path.len() as f32 > EPISODE * inertia.min(2.5) && self.staying == 0 {
             return Move::Restart;
         }
         let best = self.best(&chances, view, character);
         if self.mind.crowd.plan.parts.escapes && self.staying == 0 {
-            let to_beat = best.map_or(0.0, |(_, score)| score * character.attachment());
+            let to_beat = best.map_or(0.0, |(_, score)| score * character.attachment() * inertia);
             if let Some(journey) = self.mind.map.lock().claim(|sort, is_core| character.appeal(sort, is_core), to_beat)
             {
                 return Move::Travel(journey);

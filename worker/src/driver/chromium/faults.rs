@@ -13,6 +13,8 @@ use crate::driver::Event;
 const MAX_FRAMES: usize = 12;
 const MAX_MESSAGE: usize = 6000;
 const MAX_REVOCABLE: usize = 32;
+/// How the page-side script announces an uncaught error that the app's own handler has silenced.
+const SWALLOWED: &str = r#""value":"throng:uncaught""#;
 
 #[derive(Deserialize)]
 struct ConsoleCall<'a> {
@@ -30,6 +32,10 @@ pub fn read(name: &str, json: &str, state: &mut State) {
             state.thrown.drain(..state.thrown.len().saturating_sub(MAX_REVOCABLE));
             state.thrown.extend(details["exceptionId"].as_u64().map(|id| (id, event.clone())));
             state.push(event);
+        }
+        "consoleAPICalled" if json.contains(SWALLOWED) => {
+            let call: Value = parse(json).unwrap_or_default();
+            state.push(exception(&serde_json::json!({"exception": call["args"][1]})));
         }
         "consoleAPICalled" if is_error() => state.push(console_error(&parse(json).unwrap_or_default())),
         // The page has handled a rejection after all.
