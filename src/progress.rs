@@ -59,7 +59,7 @@ impl Progress {
             let is_known = bug.aliases.iter().any(|alias| self.announced.contains(alias));
             if self.announced.insert(bug.id.clone()) && !is_known {
                 self.bar.suspend(|| {
-                    eprintln!("  found {:<16} {}", bug.kind.to_string(), clip(&wording::one_line(&bug.title), 120))
+                    eprintln!("  found {:<16} {}", bug.kind.to_string(), clip(&wording::one_line(&bug.title), 90))
                 });
             }
         }

@@ -215,7 +215,13 @@ impl Widget {
             _ if !self.test_id.is_empty() => role.and(&text::shape(&self.test_id)),
             Role::Radio => role.and(&text::shape(&self.name)).and(&text::shape(&self.label)),
             // `password2` is another field than `password1`, but `quantity_2` in a row is the same as in any row.
-            _ if self.role.takes_input() && !self.name.is_empty() && self.row.is_none() && self.name.matches(char::is_numeric).count() == 1 => role.and(&self.name),
+            _ if self.role.takes_input()
+                && !self.name.is_empty()
+                && self.row.is_none()
+                && self.name.matches(char::is_numeric).count() == 1 =>
+            {
+                role.and(&self.name)
+            }
             _ if self.role.takes_input() && !self.name.is_empty() => role.and(&text::shape(&self.name)),
             _ if self.label.is_empty() => role.with(Key(self.build.into())),
             _ => role.and(&text::shape(&self.label)),

@@ -72,7 +72,8 @@ impl Run {
         if !settings.is_empty() {
             std::fs::write(folder.path().join("throng.yaml"), settings).unwrap();
         }
-        let output = throng(&folder).args(["run", target, "--out", "run"]).args(flags.split_whitespace()).output().unwrap();
+        let output =
+            throng(&folder).args(["run", target, "--out", "run"]).args(flags.split_whitespace()).output().unwrap();
         Self { folder, output }
     }
 
@@ -90,7 +91,8 @@ impl Run {
     }
 
     pub fn report(&self) -> Value {
-        let json = std::fs::read(self.out().join("report.json")).unwrap_or_else(|_| panic!("no report:\n{}", self.text()));
+        let json =
+            std::fs::read(self.out().join("report.json")).unwrap_or_else(|_| panic!("no report:\n{}", self.text()));
         serde_json::from_slice(&json).unwrap()
     }
 

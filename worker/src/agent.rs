@@ -170,7 +170,8 @@ impl Agent {
     async fn travel(&mut self, session: &mut Session, journey: &Journey) -> Result<Effect, SessionError> {
         self.brain.start_over();
         let direct = path::shorten(&journey.path, Addresses::Any, Legs::None);
-        let is_worth_trying = direct.len() < journey.path.len() && (!journey.needs_state || journey.path.len() > direct.len() + 4);
+        let is_worth_trying =
+            direct.len() < journey.path.len() && (!journey.needs_state || journey.path.len() > direct.len() + 4);
         for way in is_worth_trying.then_some(&direct[..]).into_iter().chain([&journey.path[..]]) {
             let set_out = session.path.len();
             let mut is_skipping = false;
@@ -195,6 +196,9 @@ impl Agent {
                     session.path.splice(set_out.., path::shorten(&journey.path, Addresses::Lasting, Legs::None));
                 } else if is_worth_trying {
                     self.brain.mind.map.lock().needs_state(journey.look);
+                }
+                if let Some(last) = session.path.last_mut() {
+                    last.touched = last.touched.with_writes_of(&journey.path);
                 }
                 return Ok(Effect::default());
             }
@@ -249,7 +253,10 @@ impl Agent {
 fn by_link(step: &Step, session: &Session) -> Option<Step> {
     let (Action::Open { url }, screen) = (&step.action, &session.view.screen) else { return None };
     let address = session.crowd.scope.absolute(url);
-    let link = screen.widgets.iter().find(|widget| widget.role == Role::Link && widget.href == address && screen.url != address)?;
+    let link = screen
+        .widgets
+        .iter()
+        .find(|widget| widget.role == Role::Link && widget.href == address && screen.url != address)?;
     Some(Step::new(Action::Click, Some(Target::of(link, screen)), ""))
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use throng_shared::campaign::Recheck;
-use throng_shared::finding::Finding;
+use throng_shared::finding::{Finding, Kind};
 use throng_shared::record::{Confirmation, Rechecked, Record, Replayed};
 use throng_shared::trail::Step;
 
@@ -18,6 +18,8 @@ use crate::shrink::Shrinker;
 
 /// A fault that a careful replay misses is tried this often in all, to give its rate.
 const REPLAYS_FOR_A_RATE: u32 = 4;
+const TIME_FOR_A_RATE: Duration = Duration::from_secs(10);
+const REPLAYS_OF_A_STEADY_FAULT: u32 = 3;
 
 async fn session_for(crowd: &Arc<Crowd>, finding: &Finding, user: &str) -> Result<Session, SessionError> {
     let account = account_for(crowd.scope.config.login.as_ref(), finding.role.as_deref(), 0);
@@ -73,18 +75,24 @@ impl Confirming {
         }
         let Some(mut best) = found else {
             // A crash may depend on chance or on timing, which a hasty replay changes.
-            return if is_heuristic { Ok(()) } else { self.rate(session, &sighting.trail, sighting).await };
+            return if is_heuristic {
+                Ok(())
+            } else {
+                self.rate(session, sighting.shortcuts.last().unwrap_or(&sighting.trail), sighting).await
+            };
         };
         let unshrunk = best.finding.trail.clone();
-        let reserve = 2 * replay_time + staying_power(sighting.kind()) + Duration::from_millis(1500);
+        let reserve = 4 * replay_time + staying_power(sighting.kind()) + Duration::from_millis(1500);
         let limit = self.crowd.until(self.crowd.plan.duration_ms).saturating_sub(reserve);
         tokio::time::timeout(limit, Shrinker::new(session, &mut best).run()).await.unwrap_or(Ok(()))?;
 
         let shrunk = &best.finding.trail;
         if self.prove(session, shrunk, sighting).await?
             || *shrunk != unshrunk && self.prove(session, &unshrunk, sighting).await?
-            || is_heuristic
         {
+            return self.repeat(session, sighting).await;
+        }
+        if is_heuristic {
             return Ok(());
         }
         // It has shown once and failed once, unless the crowd was the cause.
@@ -107,8 +115,29 @@ impl Confirming {
         (self.result.finding, self.result.filmstrip) = (Some(proof.finding), proof.filmstrip);
     }
 
+    /// Luck may have carried the replays so far. A few quick ones tell a steady fault from a flaky one.
+    async fn repeat(&mut self, session: &mut Session, sighting: &Finding) -> Result<(), SessionError> {
+        let is_worth_it = !matches!(
+            sighting.kind(),
+            Kind::Hang | Kind::Crash | Kind::StuckLoading | Kind::Layout | Kind::BrokenImage
+        );
+        let trail = self.result.finding.as_ref().map(|finding| finding.trail.clone()).unwrap_or_default();
+        while is_worth_it && self.result.replays < REPLAYS_OF_A_STEADY_FAULT && !self.crowd.has_checks_waiting() {
+            match replay(session, &trail, sighting, Pace::Hasty).await? {
+                Replay::Reproduced(_) => {
+                    (self.result.replays, self.result.reproduced) =
+                        (self.result.replays + 1, self.result.reproduced + 1)
+                }
+                Replay::Clean => self.result.replays += 1,
+                Replay::BrokeOff { .. } => break,
+            }
+        }
+        Ok(())
+    }
+
     async fn rate(&mut self, session: &mut Session, trail: &[Step], sighting: &Finding) -> Result<(), SessionError> {
-        while self.result.replays < REPLAYS_FOR_A_RATE {
+        let started = Instant::now();
+        while self.result.replays < REPLAYS_FOR_A_RATE && started.elapsed() < TIME_FOR_A_RATE {
             match replay(session, trail, sighting, Pace::Careful).await? {
                 Replay::Reproduced(proof) => self.keep(*proof),
                 Replay::Clean => self.result.replays += 1,

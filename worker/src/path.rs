@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use throng_shared::key::Key;
-use throng_shared::route;
 use throng_shared::trail::{Action, Step};
+use throng_shared::{marker, route};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Taken {
@@ -41,6 +41,8 @@ pub enum Legs {
     None,
     /// Those that wrote to what the later ones use.
     Related,
+    /// The latest write by each control.
+    Distinct,
     Last(usize),
 }
 
@@ -52,10 +54,18 @@ impl Topics {
     /// What is stored on the device could be about anything.
     pub const ANY: Self = Self(u64::MAX);
 
+    /// These and what the steps wrote to.
+    #[must_use]
+    pub fn with_writes_of(self, path: &[Taken]) -> Self {
+        Self(path.iter().fold(self.0, |bits, taken| bits | taken.written.0))
+    }
+
     #[must_use]
     pub fn and(self, url: &str) -> Self {
         let template = route::family(url);
-        let words = template.split('/').filter(|word| !matches!(*word, "" | ":id" | "api" | "v1" | "v2" | "rest" | "add" | "edit" | "new"));
+        let words = template
+            .split('/')
+            .filter(|word| !matches!(*word, "" | ":id" | "api" | "v1" | "v2" | "rest" | "add" | "edit" | "new"));
         Self(words.fold(self.0, |bits, word| bits | 1 << (Key::of(word.trim_end_matches('s')).0 % 64)))
     }
 }
@@ -76,30 +86,28 @@ pub fn shorten(path: &[Taken], addresses: Addresses, legs: Legs) -> Vec<Taken> {
     let Some((&last, earlier)) = starts.split_last() else { return path.to_vec() };
 
     // Each leg ends with the step that lands on the next leg's address.
-    let topics = |steps: &[Taken], of: fn(&Taken) -> Topics| steps.iter().fold(0, |bits, taken| bits | of(taken).0);
     let mut kept = vec![(last, path.len() - 1)];
-    let mut wanted = topics(&path[last..], |taken| taken.touched);
-    let mut writes = Vec::new();
+    let mut wanted = path[last..].iter().fold(0, |bits, taken| bits | taken.touched.0);
+    let (mut controls, mut is_chain) = (Vec::new(), true);
     for (&start, &end) in earlier.iter().zip(&starts[1..]).rev() {
-        let (leg, is_adjacent) = (&path[start + 1..=end], kept[kept.len() - 1].0 == end);
-        let mut own = leg.iter().filter(|taken| taken.wrote).map(|taken| taken.step.target.as_ref().map(|target| target.label.clone()));
-        let is_kept = match legs {
-            Legs::None => false,
-            Legs::Last(count) => kept.len() <= count && own.next().is_some(),
-            // Of the legs that write by the same control, the latest will do.
-            Legs::Related => {
-                let is_related = topics(leg, |taken| taken.written) & wanted != 0 || is_adjacent && path[end].wrote;
-                let fresh: Vec<_> = own.filter(|control| is_related && !writes.contains(control)).collect();
-                writes.extend(fresh.iter().cloned());
-                !fresh.is_empty()
-            }
+        // The legs that lead straight into the last one, as the pages of a wizard do, say what it is about.
+        is_chain &= !path[end].is_jump;
+        let mut writes = (start + 1..=end).rev().filter(|index| path[*index].wrote);
+        let last_write = match legs {
+            Legs::None => None,
+            Legs::Last(count) => writes.next().filter(|_| kept.len() <= count),
+            // Of the writes by one control, the latest will do.
+            Legs::Related | Legs::Distinct => writes.find(|index| {
+                let control = path[*index].step.target.as_ref().map(|target| &target.label);
+                let is_wanted = is_chain && *index == end
+                    || (path[*index].written.0 & wanted != 0 || legs == Legs::Distinct) && !controls.contains(&control);
+                controls.extend(is_wanted.then_some(control));
+                is_wanted
+            }),
         };
-        if is_kept {
-            kept.push((start, end));
-        }
-        // The page from which a kept leg was entered says what that leg is about.
-        if is_kept && path[end].wrote || is_adjacent && !path[end].is_jump {
-            wanted |= path[start].touched.0;
+        kept.extend(last_write.map(|write| (start, write)));
+        if is_chain {
+            wanted = path[start..end].iter().fold(wanted, |bits, taken| bits | taken.touched.0);
         }
     }
     kept.reverse();
@@ -108,9 +116,18 @@ pub fn shorten(path: &[Taken], addresses: Addresses, legs: Legs) -> Vec<Taken> {
     let mut reached = None;
     for (start, end) in kept {
         if reached != Some(start) {
-            while short.pop_if(|previous| !previous.wrote).is_some() {}
-            let step = path[start].landed.as_ref().map_or_else(|| path[start].step.clone(), |landing| Step::open(&landing.url, "go to the page"));
-            short.push(Taken { step, from: Key::default(), wrote: false, written: Topics::default(), ..path[start].clone() });
+            let step = path[start]
+                .landed
+                .as_ref()
+                .map_or_else(|| path[start].step.clone(), |landing| Step::open(&landing.url, "go to the page"));
+            short.push(Taken {
+                step,
+                from: Key::default(),
+                wrote: false,
+                is_jump: true,
+                written: Topics::default(),
+                ..path[start].clone()
+            });
         }
         short.extend(without_detours(&path[start + 1..=end]));
         reached = Some(end);
@@ -118,16 +135,60 @@ pub fn shorten(path: &[Taken], addresses: Addresses, legs: Legs) -> Vec<Taken> {
     short
 }
 
+/// Keeps, on each page, the steps toward its last `writes` writes and what follows them, and the writes that made or
+/// changed a record which the kept steps use.
+pub fn latest(path: &[Taken], writes: usize) -> Vec<Taken> {
+    let (mut kept, mut seen, mut records) = (Vec::new(), 0, Vec::<String>::new());
+    let marks = |taken: &Taken, typed: bool| -> Vec<String> {
+        let shown =
+            taken.step.target.iter().flat_map(|target| [Some(target.label.as_str()), target.row.as_deref()]).flatten();
+        shown.chain(taken.step.typed().filter(|_| typed)).flat_map(marker::find).map(str::to_owned).collect()
+    };
+    for run in path.split_inclusive(|taken| taken.wrote || taken.landed.is_some()).rev() {
+        let end = &run[run.len() - 1];
+        seen = if end.landed.is_some() { 0 } else { seen } + usize::from(end.wrote);
+        let is_on_record = run.iter().flat_map(|taken| marks(taken, true)).any(|mark| records.contains(&mark));
+        if seen <= writes || is_on_record {
+            records.extend(run.iter().flat_map(|taken| marks(taken, false)));
+            kept.push(run);
+        }
+    }
+    kept.into_iter().rev().flatten().cloned().collect()
+}
+
+/// The likeliest short way to where `path` ends.
+pub fn essence(path: &[Taken], legs: Legs) -> Vec<Taken> {
+    let runs = latest(&shorten(path, Addresses::Lasting, legs), 1);
+    runs.split_inclusive(|taken| taken.wrote).flat_map(without_retries).collect()
+}
+
+/// `path` as if its last step had led nowhere, so that any shorter way still ends with that step.
+pub fn ending_in_place(path: &[Taken]) -> Vec<Taken> {
+    let mut path = path.to_vec();
+    if let Some(last) = path.last_mut().filter(|last| !matches!(last.step.action, Action::Open { .. })) {
+        last.landed = None;
+    }
+    path
+}
+
 /// Keeps, on each page, only the last use of each widget: of several tries at a form, the last usually decides.
-pub fn without_retries(path: &[Taken]) -> Vec<Taken> {
+fn without_retries(path: &[Taken]) -> Vec<Taken> {
     let is_redone = |index: usize| {
         let step = &path[index].step;
-        let same_page = path[index..].iter().position(|taken| taken.landed.is_some()).map_or(path.len(), |offset| index + offset + 1);
+        let same_page = path[index..]
+            .iter()
+            .position(|taken| taken.landed.is_some())
+            .map_or(path.len(), |offset| index + offset + 1);
         let is_same = |later: &Taken| {
             let (one, other) = (step.target.as_ref(), later.step.target.as_ref());
-            std::mem::discriminant(&step.action) == std::mem::discriminant(&later.step.action) && one.zip(other).is_some_and(|(one, other)| (one.role, &one.label, &one.name) == (other.role, &other.label, &other.name))
+            std::mem::discriminant(&step.action) == std::mem::discriminant(&later.step.action)
+                && one.zip(other).is_some_and(|(one, other)| {
+                    (one.role, &one.label, &one.name) == (other.role, &other.label, &other.name)
+                })
         };
-        let is_aside = matches!(step.action, Action::Press { .. } | Action::Scroll | Action::Reload) && step.target.is_none() && index + 1 < path.len();
+        let is_aside = matches!(step.action, Action::Press { .. } | Action::Scroll | Action::Reload)
+            && step.target.is_none()
+            && index + 1 < path.len();
         is_aside && path[index].landed.is_none() || path[index + 1..same_page].iter().any(is_same)
     };
     (0..path.len()).filter(|index| !is_redone(*index)).map(|index| path[index].clone()).collect()
@@ -159,8 +220,17 @@ mod tests {
     fn click(label: &str, written: &str, landed: &str) -> Taken {
         let step = Step::new(Action::Click, Some(Target { label: label.to_owned(), ..Target::default() }), "");
         let (touched, wrote) = (Topics::default().and(landed).and(written), !written.is_empty());
-        let landed = (!landed.is_empty()).then(|| Landing { url: landed.to_owned(), is_lasting: !landed.contains('7') });
-        Taken { step, from: Key::of(label), wrote, touched, written: Topics::default().and(written), is_jump: true, landed }
+        let landed =
+            (!landed.is_empty()).then(|| Landing { url: landed.to_owned(), is_lasting: !landed.contains('7') });
+        Taken {
+            step,
+            from: Key::of(label),
+            wrote,
+            touched,
+            written: Topics::default().and(written),
+            is_jump: true,
+            landed,
+        }
     }
 
     fn told(path: &[Taken]) -> String {
@@ -180,14 +250,23 @@ mod tests {
         ];
         let short = |addresses, legs| told(&shorten(&path, addresses, legs));
         assert_eq!(short(Addresses::Any, Legs::None), "Open /cart; Click Coupon");
-        assert_eq!(short(Addresses::Any, Legs::Last(1)), "Open /help; Click Send; Click Cart; Click Coupon");
+        assert_eq!(short(Addresses::Any, Legs::Last(1)), "Open /help; Click Send; Open /cart; Click Coupon");
         assert_eq!(short(Addresses::Any, Legs::Related), "Open /p/7; Click Add; Open /cart; Click Coupon");
-        assert_eq!(short(Addresses::Lasting, Legs::Related), "Open /shop; Click Tea; Click Add; Open /cart; Click Coupon");
+        assert_eq!(
+            short(Addresses::Lasting, Legs::Related),
+            "Open /shop; Click Tea; Click Add; Open /cart; Click Coupon"
+        );
     }
 
     #[test]
     fn the_last_try_on_a_page_stands_for_the_earlier_ones() {
-        let path = [click("Next", "/a", "/two"), click("Size", "", ""), click("Next", "", ""), click("Size", "", ""), click("Next", "/a", "/three")];
+        let path = [
+            click("Next", "/a", "/two"),
+            click("Size", "", ""),
+            click("Next", "", ""),
+            click("Size", "", ""),
+            click("Next", "/a", "/three"),
+        ];
         assert_eq!(told(&without_retries(&path)), "Click Next; Click Size; Click Next");
     }
 }

@@ -86,6 +86,9 @@ pub async fn replay(
 ) -> Result<Replay, SessionError> {
     session.restart(pace).await?;
     let is_careful = pace == Pace::Careful;
+    if !is_careful && wanted.kind() == Kind::Hang {
+        session.driver.expect_hang();
+    }
     let trail = with_fresh_markers(trail);
     let (mut filmstrip, mut borrows) = (Vec::new(), false);
     for (index, mut step) in trail.iter().cloned().enumerate() {

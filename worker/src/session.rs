@@ -71,7 +71,19 @@ impl Session {
     pub async fn new(crowd: Arc<Crowd>, user: String, account: Option<Account>) -> Result<Self, SessionError> {
         let driver = crowd.driver(user).await?;
         let (view, path, markers, moments, events, has_dropped, has_new_login) = Default::default();
-        Ok(Self { crowd, driver, account, view, path, markers, moments, events, has_dropped, has_new_login, is_alone: false })
+        Ok(Self {
+            crowd,
+            driver,
+            account,
+            view,
+            path,
+            markers,
+            moments,
+            events,
+            has_dropped,
+            has_new_login,
+            is_alone: false,
+        })
     }
 
     /// Becomes a new visitor, signed in if the campaign says so. The next step must open a page.
@@ -210,7 +222,8 @@ impl Session {
         let mut effect = self.effect_of(&step, &before);
         let landed = self.landing(&step, &before, &effect);
         let (touched, written) = self.topics(&effect);
-        let is_jump = step.target.as_ref().and_then(|target| target.locate(&before.screen)).is_none_or(|widget| widget.chrome);
+        let is_jump =
+            step.target.as_ref().and_then(|target| target.locate(&before.screen)).is_none_or(|widget| widget.chrome);
         self.path.push(Taken { step, from: before.look, wrote: effect.wrote, touched, written, is_jump, landed });
         self.has_dropped &= !self.events.contains(&Event::Loaded);
         self.has_dropped |= self.events.iter().any(|event| matches!(event, Event::Dropped | Event::Blocked { .. }));
@@ -297,7 +310,9 @@ impl Session {
         let on_device = if effect.wrote && self.view.screen.stored { Topics::ANY } else { Topics::default() };
         let start = (Topics::default().and(&self.view.screen.url), on_device);
         self.events.iter().fold(start, |(touched, written), event| match event {
-            Event::Reply(reply) if !is_read(&reply.exchange.method) => (touched.and(&reply.exchange.url), written.and(&reply.exchange.url)),
+            Event::Reply(reply) if !is_read(&reply.exchange.method) => {
+                (touched.and(&reply.exchange.url), written.and(&reply.exchange.url))
+            }
             _ => (touched, written),
         })
     }

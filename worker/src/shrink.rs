@@ -15,7 +15,13 @@ use crate::witness::shortcuts;
 
 /// Each replay is a whole visit, so there are few, and fewer while other sightings wait. Each replay of a hang burns seconds.
 const MAX_REPLAYS: usize = 30;
-const MAX_REPLAYS_OF_A_HANG: usize = 2;
+const MAX_REPLAYS_OF_A_HANG: usize = 3;
+
+const LONG_TRAIL: usize = 10;
+
+fn is_plain_input(step: &Step) -> bool {
+    matches!(step.action, Action::Fill { class: InputClass::Plain | InputClass::Long, .. })
+}
 
 pub struct Shrinker<'a> {
     session: &'a mut Session,
@@ -37,8 +43,6 @@ impl<'a> Shrinker<'a> {
             }
         }
         self.drop_legs().await?;
-        let is_plain_input =
-            |step: &Step| matches!(step.action, Action::Fill { class: InputClass::Plain | InputClass::Long, .. });
         self.accepts(self.without(|index, step| is_plain_input(step) && index + 1 < self.trail().len())).await?;
         let mut size = (self.trail().len() / 3).max(1);
         loop {
@@ -67,7 +71,9 @@ impl<'a> Shrinker<'a> {
     /// Tries to do without each whole visit to a page but the last.
     async fn drop_legs(&mut self) -> Result<(), SessionError> {
         let mut start = 0;
-        while let Some(length) = self.trail()[start..].iter().skip(1).position(|step| matches!(step.action, Action::Open { .. })) {
+        while let Some(length) =
+            self.trail()[start..].iter().skip(1).position(|step| matches!(step.action, Action::Open { .. }))
+        {
             let leg = start..start + length + 1;
             if !self.accepts(self.without(|index, _| leg.contains(&index))).await? {
                 start = leg.end;
@@ -82,12 +88,12 @@ impl<'a> Shrinker<'a> {
         let mut start = 1;
         while start + size < self.trail().len() {
             let run = start..start + size;
-            // Without a step that leads to the next step's widget, the trail could only break off.
-            let leads_on = size == 1
-                && self.best.path[start].landed.is_some()
-                && self.trail()[start + 1].target.is_some()
-                && self.best.path[start].wrote;
-            if leads_on || !self.accepts(self.without(|index, _| run.contains(&index))).await? {
+            // In a long trail, trying to do without each field that merely had to be filled takes too long.
+            let step = &self.trail()[start];
+            let is_routine = size == 1
+                && self.trail().len() > LONG_TRAIL
+                && (is_plain_input(step) || self.best.path[start].wrote && self.best.path[start].landed.is_some());
+            if is_routine || !self.accepts(self.without(|index, _| run.contains(&index))).await? {
                 start += size;
             }
         }
@@ -119,7 +125,7 @@ impl<'a> Shrinker<'a> {
     }
 
     async fn accepts(&mut self, trail: Vec<Step>) -> Result<bool, SessionError> {
-        let most = if self.session.crowd.has_checks_waiting() { MAX_REPLAYS / 3 } else { MAX_REPLAYS };
+        let most = if self.session.crowd.has_checks_waiting() { MAX_REPLAYS / 2 } else { MAX_REPLAYS };
         let is_spent = self.tried.len() >= most
             || self.best.finding.kind() == Kind::Hang && self.successes >= MAX_REPLAYS_OF_A_HANG;
         let outline =

@@ -127,29 +127,25 @@ fn describe(view: &View, url: &str) -> ScreenSeen {
 
 /// Trails that are likely to end like `path`, on a fresh copy of the app too. The shortest come first.
 pub fn shortcuts(path: &[Taken], map: &Map) -> Vec<Vec<Step>> {
-    let Some((last, earlier)) = path.split_last() else { return Vec::new() };
+    let Some(last) = path.last() else { return Vec::new() };
     let (mut plain, mut prepared) = (Vec::new(), Vec::new());
     // A fault that shows as a page loads may need no more than the address.
     if let Some(landing) = last.landed.as_ref().filter(|landing| landing.is_lasting) {
         plain.push(vec![Step::open(&landing.url, "go to the page")]);
     }
-    let ways = [Legs::None, Legs::Related, Legs::Last(1), Legs::Last(8)].map(|legs| {
-        if matches!(last.step.action, Action::Open { .. }) {
-            return path::shorten(path, Addresses::Lasting, legs);
-        }
-        // The last step is the one that fails, so where it lands is no place to start from.
-        path::shorten(&[earlier, &[Taken { landed: None, ..last.clone() }]].concat(), Addresses::Lasting, legs)
-    });
-    let tidied = ways[..2].iter().map(|way| path::without_retries(way));
-    for (rank, way) in tidied.chain(ways.iter().cloned()).enumerate() {
+    let path = path::ending_in_place(path);
+    let whole = |legs| path::shorten(&path, Addresses::Lasting, legs);
+    let (last_leg, related) = (path::essence(&path, Legs::None), path::essence(&path, Legs::Related));
+    let ways = [
+        last_leg,
+        related,
+        path::latest(&whole(Legs::Related), 2),
+        path::essence(&path, Legs::Distinct),
+        whole(Legs::Last(8)),
+    ];
+    for (rank, way) in ways.into_iter().enumerate() {
         let trail = path::steps(&way);
-        let typed: String = trail
-            .iter()
-            .filter(|step| {
-                !matches!(step.action, Action::Fill { class: throng_shared::input::InputClass::Duplicate, .. })
-            })
-            .filter_map(Step::typed)
-            .collect();
+        let typed: String = trail.iter().filter_map(Step::typed).collect();
 
         // A record that another trail made is either replaced by any other, or made first.
         let mut foreign: Vec<String> = Vec::new();

@@ -80,9 +80,11 @@ pub fn history(history: History) -> String {
 /// What limited the run without putting its verdict in doubt, each as a sentence.
 pub fn limits(report: &Report) -> Vec<String> {
     // Apps link to many sites. Where there are many, only those that were written to are worth a line each.
-    let (mut shown, links): (Vec<_>, Vec<_>) = report.blocked.iter().partition(|blocked| blocked.what != [Blocked::Navigation]);
+    let (mut shown, links): (Vec<_>, Vec<_>) =
+        report.blocked.iter().partition(|blocked| blocked.what != [Blocked::Navigation]);
     shown.extend(links.iter().take(3));
-    let more = (links.len() > 3).then(|| format!("Blocked navigation to {}, which report.json lists.", count(links.len() - 3, "more origin")));
+    let more = (links.len() > 3)
+        .then(|| format!("Blocked navigation to {}, which report.json lists.", count(links.len() - 3, "more origin")));
     let blocked = shown.into_iter().map(|blocked| {
         let what = match blocked.what.as_slice() {
             [Blocked::Navigation] => "navigation",

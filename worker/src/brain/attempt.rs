@@ -262,13 +262,6 @@ impl Attempt {
             .filter(|(other, key)| mind.meaning(self.form.with(*key), other) == meaning)
             .last();
         match (varied, twin.filter(|_| repeats).and_then(|(_, twin)| self.typed.get(twin))) {
-            (Some(InputClass::Duplicate), _) => {
-                let used = mind.map.lock().used_value(slot).or(asked.known.clone().filter(|_| meaning.is_free()));
-                return Some((
-                    used.unwrap_or_else(|| awkward::value(InputClass::Plain, &asked)),
-                    InputClass::Duplicate,
-                ));
-            }
             (Some(class), _) => return Some((awkward::value(class, &asked), class)),
             (None, Some((same, _))) => return Some((same.clone(), InputClass::Plain)),
             (None, None) => {}
@@ -302,10 +295,15 @@ impl Attempt {
         // A form that marks its required fields, or comes filled in, shows which ones may stay empty.
         let tells = |(other, key): &(&Widget, Key)| {
             let other_field = field_of(other);
-            other_field.required || other.role == Role::Field && !other_field.value.is_empty() && !self.typed.contains_key(key)
+            other_field.required
+                || other.role == Role::Field && !other_field.value.is_empty() && !self.typed.contains_key(key)
         };
         let is_optional = !field.required && recipe.is_none() && repairs == 0 && !mind.spoiled.contains_key(&slot);
-        if is_optional && field.value.is_empty() && self.experiment != Experiment::Solve && form.inputs.iter().any(tells) {
+        if is_optional
+            && field.value.is_empty()
+            && self.experiment != Experiment::Solve
+            && form.inputs.iter().any(tells)
+        {
             return None;
         }
         if let Some(recipe) = recipe.filter(|_| repairs == 0) {
@@ -351,7 +349,8 @@ impl Attempt {
             .messages
             .iter()
             .filter(|message| {
-                message.is_error && (self.repairs > 0 || was_refused || effect.loaded || !self.messages_before.contains(message))
+                message.is_error
+                    && (self.repairs > 0 || was_refused || effect.loaded || !self.messages_before.contains(message))
             })
             .collect();
         let form = self.find(view);
@@ -428,9 +427,6 @@ impl Attempt {
         for key in self.complaints.keys() {
             let value = self.typed.get(key).map_or_else(String::new, |(text, _)| text.clone());
             map.publish(Fact::Recipe { slot: self.form.with(*key), value });
-        }
-        for (key, (text, _)) in self.typed.iter().filter(|(_, (text, _))| text.len() < 40 && text.starts_with("zq")) {
-            map.note_used_value(self.form.with(*key), text);
         }
     }
 }

@@ -66,11 +66,11 @@ pub fn classes(meaning: Meaning, field: &Field) -> &'static [InputClass] {
             VeryLong,
             Empty,
             Blank,
+            Duplicate,
             Markup,
             Accented,
             Percent,
             Long,
-            Duplicate,
             Emoji,
             Brackets,
             Separators,
@@ -88,12 +88,17 @@ pub fn traces(text: &str) -> impl Iterator<Item = &str> {
     throng_shared::marker::find(text).chain(unmarked.find_iter(text).map(|found| found.as_str()))
 }
 
-/// `Duplicate` and `Reversed` depend on other values, so the form supplies those.
+/// A `Duplicate` is a plain value that the errand sends twice. The form supplies the ends of a `Reversed` range.
 pub fn value(class: InputClass, asked: &Asked<'_>) -> String {
     let (marker, longest) = (&asked.marker, asked.longest());
     let is_number = matches!(asked.meaning, Meaning::Number | Meaning::Year);
     // A value without a marker must still be new, or it would be a duplicate by accident.
-    let serial = |zero: char| format!("{:04}", asked.number % 10_000).chars().filter_map(|digit| char::from_u32(zero as u32 + digit as u32 - '0' as u32)).collect::<String>();
+    let serial = |zero: char| {
+        format!("{:04}", asked.number % 10_000)
+            .chars()
+            .filter_map(|digit| char::from_u32(zero as u32 + digit as u32 - '0' as u32))
+            .collect::<String>()
+    };
     let is_name = asked.meaning.is_free() || asked.meaning == Meaning::Handle;
     let text = match class {
         Negative if is_name => return format!("-1{}", serial('0')),

@@ -70,7 +70,8 @@ pub fn list(view: &View, forms: &[Form<'_>], mind: &mut Mind) -> Vec<Chance> {
     let page =
         family.with(Key(Key::of(route::local_part(&view.screen.url).split('?').next().unwrap_or_default()).0 % LOTS));
     let mut rows: HashMap<u32, u64> = HashMap::new();
-    for (index, (widget, key)) in view.widgets().enumerate() {
+    let harmful = mind.map.lock().harmful.clone();
+    for (index, (widget, key)) in view.widgets().enumerate().filter(|(_, (_, key))| !harmful.contains(key)) {
         let row = rows.entry(widget.build).and_modify(|row| *row += 1).or_default();
         of_widget(widget, key, (family, page, *row), mind, |lead, deed| {
             chances.push(Chance { lead, deed, widget: Some(index) })

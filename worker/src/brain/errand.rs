@@ -17,7 +17,7 @@ use super::chance::{self, Chance, Deed, Sort};
 use super::character::Character;
 use super::form::{Form, leads_on};
 use crate::oracle::claims_saved;
-use crate::path::{self, Addresses, Legs, Taken};
+use crate::path::{self, Legs, Taken};
 use crate::session::Effect;
 use crate::view::View;
 
@@ -43,6 +43,20 @@ pub struct Errand {
 
 pub fn on(widget: &Widget, view: &View, action: Action, intent: &str) -> Step {
     Step::new(action, Some(Target::of(widget, &view.screen)), intent)
+}
+
+/// The steps that made a record, with new values everywhere but in the field that is to get a duplicate.
+fn again(creation: &[Step], mind: &mut Mind) -> Vec<Step> {
+    let mut steps = creation.to_vec();
+    for step in &mut steps {
+        step.intent = "enter the same value again".to_owned();
+        if let Action::Fill { text, class } = &mut step.action
+            && *class != InputClass::Duplicate
+        {
+            *text = marker::replace(text, |_| Some(mind.marker())).into_owned();
+        }
+    }
+    steps
 }
 
 impl Errand {
@@ -182,12 +196,12 @@ impl Errand {
                 "carry the flow on",
             ));
         };
-        // Passing through is the cheapest way to try a later screen's choices.
+        // Passing through is the cheapest way to try a later screen's choices, for an agent that will finish.
         let chances = chance::list(view, &forms, mind);
         let mut map = mind.map.lock();
         let untried = chances.into_iter().find_map(|chance| match chance.deed {
             Deed::Form(form, experiment @ Experiment::Choose { .. })
-                if form == number && map.is_untried(&chance.lead) =>
+                if form == number && character.restlessness() == 0.0 && map.is_untried(&chance.lead) =>
             {
                 Some((chance.lead, experiment))
             }
@@ -234,16 +248,15 @@ impl Errand {
         }
 
         let markers: Vec<&str> = attempt.typed.values().filter_map(|(text, _)| marker::find(text).next()).collect();
-        if effect.wrote && !markers.is_empty() {
-            mind.map.lock().note_creation(
-                markers.join(" "),
-                path::steps(&path::shorten(&path[..path.len() - 1], Addresses::Lasting, Legs::None))
-                    .into_iter()
-                    .chain(path.last().map(|last| last.step.clone()))
-                    .collect(),
-            );
-        }
         let class = if let Experiment::Vary { class, .. } = attempt.experiment { class } else { InputClass::Plain };
+        if effect.wrote && !markers.is_empty() {
+            let creation = path::steps(&path::essence(&path::ending_in_place(path), Legs::None));
+            if class == InputClass::Duplicate {
+                self.planned.extend(again(&creation, mind));
+                return self.flow.clear();
+            }
+            mind.map.lock().note_creation(markers.join(" "), creation);
+        }
         let stays = from.screen.url == view.screen.url;
         let is_worth_checking = match attempt.experiment {
             Experiment::Solve => stays || !markers.is_empty(),

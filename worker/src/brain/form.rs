@@ -74,8 +74,12 @@ impl<'a> Form<'a> {
         let action =
             main.map(|button| button.href.as_str()).filter(|href| !href.is_empty()).unwrap_or(&view.screen.url);
         let place = if first.chrome { String::new() } else { route::family(action) };
+        // One dialog often serves to add and to edit, and the first word of its name says which.
+        let purpose =
+            text::shape(view.screen.dialog.as_deref().and_then(|name| name.split(' ').next()).unwrap_or_default());
         let key = Key::of("form")
             .and(&place)
+            .and(&purpose)
             .and(&main.map_or_else(|| inputs[0].1.to_string(), |button| text::shape(&button.label)));
         let is_guarded =
             view.spared.iter().any(|(widget, _)| widget.form == Some(number) && widget.role == Role::Button);

@@ -69,8 +69,9 @@ pub struct Map {
     kin: HashMap<Key, (f32, f32)>,
     /// Functions, routes and kinds of lead that have been seen.
     seen: HashSet<Key>,
+    /// Controls whose use has broken the page.
+    pub harmful: HashSet<Key>,
     recipes: HashMap<Key, String>,
-    used_values: HashMap<Key, String>,
     escapes: HashMap<Key, Vec<Step>>,
     creations: VecDeque<(String, Vec<Step>)>,
     /// Names and codes that the app shows, for fields whose value must exist.
@@ -214,7 +215,8 @@ impl Map {
     }
 
     /// Keeps the crowd from spending more time on something that has broken the page.
-    pub fn shun(&mut self, lead: &Lead) {
+    pub fn shun(&mut self, lead: &Lead, control: Option<Key>) {
+        self.harmful.extend(control);
         self.tries.insert(lead.key, 1000);
         self.kin.entry(lead.kin[0]).or_default().0 += 10.0;
     }
@@ -297,14 +299,6 @@ impl Map {
 
     pub fn recipe(&self, slot: Key) -> Option<String> {
         self.recipes.get(&slot).cloned()
-    }
-
-    pub fn used_value(&self, slot: Key) -> Option<String> {
-        self.used_values.get(&slot).cloned()
-    }
-
-    pub fn note_used_value(&mut self, slot: Key, value: &str) {
-        self.used_values.insert(slot, value.to_owned());
     }
 
     pub fn escape(&self, screen: Key) -> Option<Vec<Step>> {

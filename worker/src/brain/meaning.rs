@@ -109,7 +109,9 @@ impl Meaning {
 
     /// What a complaint such as “Enter a valid date” says that the field wants.
     pub fn demanded(complaint: &str) -> Option<Self> {
-        let wanted = pattern!(r"(?i)(?:valid|be an?|enter an?) (?:whole )?(date|time|number|integer|e-?mail|url|phone|domain)").captures(complaint)?;
+        let wanted =
+            pattern!(r"(?i)(?:valid|be an?|enter an?) (?:whole )?(date|time|number|integer|e-?mail|url|phone|domain)")
+                .captures(complaint)?;
         Self::by_name(&format!(" {} ", wanted[1].to_lowercase().replace('-', "").replace("number", "integer")))
     }
 

@@ -68,7 +68,9 @@ impl Mind {
 
     /// Takes the app's word for what a field wants, where its looks said nothing.
     pub fn heed(&mut self, slot: Key, complaint: &str) {
-        if let (Some(meaning @ Meaning::Text), Some(demanded)) = (self.meanings.get_mut(&slot), Meaning::demanded(complaint)) {
+        if let (Some(meaning @ Meaning::Text), Some(demanded)) =
+            (self.meanings.get_mut(&slot), Meaning::demanded(complaint))
+        {
             *meaning = demanded;
         }
     }

@@ -22,11 +22,11 @@ use throng_shared::record::Tally;
 use throng_shared::trail::{Action, Step};
 
 use self::attempt::Experiment;
+pub use self::awkward::traces;
 use self::chance::{Chance, Deed, Lead, Sort};
 use self::character::Character;
 use self::errand::Errand;
 use self::form::Form;
-pub use self::awkward::traces;
 pub use self::map::{Fact, Journey, Map};
 pub use self::mind::Mind;
 use self::tarpit::{Rung, Tarpit};
@@ -118,7 +118,11 @@ impl Brain {
         self.has_gained |= novelties.iter().filter(|key| map.discover(**key)).count() > 0;
         self.is_at_dead_end = effect.is_some_and(|effect| effect.is_dead_end);
         if let Some((lead, _)) = self.trying.filter(|_| effect.is_some_and(|effect| effect.is_broken)) {
-            map.shun(&lead);
+            let used = path.last().and_then(|last| last.step.target.as_ref()?.locate(&from.screen));
+            map.shun(
+                &lead,
+                used.filter(|widget| !widget.submits && !widget.role.takes_input()).map(|widget| widget.key()),
+            );
         }
         drop(map);
         match effect {
@@ -157,8 +161,14 @@ impl Brain {
         self.has_gained |= leads().filter(|lead| map.discover(lead.kin[0])).count() > 0;
         map.survey(view.look, leads(), |has_failed| {
             let way = |legs| path::shorten(path, Addresses::Lasting, legs);
-            let first = if has_failed { way(Legs::Last(JOURNEY_LEGS)) } else { path::without_retries(&way(Legs::Related)) };
-            std::iter::once(first).chain(std::iter::once_with(|| way(Legs::None))).find(|way| way.len() <= LONGEST_JOURNEY)
+            let first = if has_failed {
+                path::latest(&way(Legs::Last(JOURNEY_LEGS)), 2)
+            } else {
+                path::essence(path, Legs::Related)
+            };
+            std::iter::once(first)
+                .chain(std::iter::once_with(|| way(Legs::None)))
+                .find(|way| way.len() <= LONGEST_JOURNEY)
         });
         let is_new = map.discover(view.id);
         drop(map);

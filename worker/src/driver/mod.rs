@@ -141,6 +141,8 @@ pub trait Driver: Send + Sync {
     fn assign(&mut self, user: String);
     /// Forgets everything that the app has stored. At a careful pace, caches go too.
     async fn reset(&mut self, pace: Pace) -> Result<()>;
+    /// Until the next reset, gives up on a busy script sooner, since a hang is what the steps are known to cause.
+    fn expect_hang(&mut self);
     /// Makes the current page the first, so that Back cannot leave the trail.
     async fn forget_history(&mut self) -> Result<()>;
     async fn perform(&mut self, act: Act<'_>) -> Result<Outcome>;

@@ -18,7 +18,12 @@ pub fn responded(before: &View, after: &View, events: &[Event]) -> bool {
         || screen.reacted
         || screen.stored
         || screen.url.trim_end_matches('#') != before.screen.url.trim_end_matches('#')
-        || screen.widgets != before.screen.widgets
+        || !screen.widgets.iter().map(state).eq(before.screen.widgets.iter().map(state))
+}
+
+/// A click moves the focus whether or not the app responds.
+fn state(widget: &Widget) -> (&str, bool, Option<&str>) {
+    (&widget.label, widget.selected, widget.field.as_ref().map(|field| field.value.as_str()))
 }
 
 pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {

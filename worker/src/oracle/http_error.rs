@@ -39,7 +39,8 @@ fn finding(turn: &Turn<'_>, reply: &Reply) -> Finding {
         ..reply.exchange.clone()
     });
 
-    let is_jam = said.is_empty() || pattern!(r"(?i)lock|busy|unique|integrity|conflict|concurr|serializ|time.?out|too many").is_match(&said);
+    let is_jam = said.is_empty()
+        || pattern!(r"(?i)lock|busy|unique|integrity|conflict|concurr|serializ|time.?out|too many").is_match(&said);
     finding.crowded = is_jam && (reply.overlapped || matches!(status, 502..=504));
 
     // Where the server does not say what went wrong, the field with the awkward value tells causes apart.

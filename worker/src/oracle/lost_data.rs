@@ -63,7 +63,10 @@ pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
 }
 
 fn value_of(widget: &Widget) -> Option<String> {
-    let field = widget.field.as_ref().filter(|field| matches!(widget.role, Role::Field | Role::Select) && field.kind != "password");
+    let field = widget
+        .field
+        .as_ref()
+        .filter(|field| matches!(widget.role, Role::Field | Role::Select) && field.kind != "password");
     field.map(|field| field.value.trim().to_owned())
 }
 
@@ -80,12 +83,19 @@ fn loss(input: &Moment, save: &Moment, claim: &str, reloaded: &Screen) -> Option
     if shows(reloaded) || !is_plain || gist(&sent).is_empty() || gist(&original).ends_with(&gist(&sent)) {
         return None;
     }
-    let holds = |value: &String| mark.as_ref().map_or(gist(value) == gist(&sent), |mark| value.to_lowercase().contains(mark));
+    let holds =
+        |value: &String| mark.as_ref().map_or(gist(value) == gist(&sent), |mark| value.to_lowercase().contains(mark));
     // A form that adds records is rightly empty after a reload. One that edits a record keeps showing it.
-    let is_kept = |value: &String| holds(value) || !original.is_empty() && *value == original && target.role == Role::Field;
-    let is_filled = |widget: &Widget| widget.role == Role::Field && value_of(widget).is_some_and(|value| !value.is_empty());
-    let shows_a_record = mark.is_some() || reloaded.widgets.iter().any(is_filled) || pattern!(r"(?i)settings|preferences|profile").is_match(claim);
-    let edits = pattern!(r"(?i)saved|updated|changed").is_match(claim) && value_on(&save.after.screen).is_some_and(|value| is_kept(&value)) && shows_a_record;
+    let is_kept =
+        |value: &String| holds(value) || !original.is_empty() && *value == original && target.role == Role::Field;
+    let is_filled =
+        |widget: &Widget| widget.role == Role::Field && value_of(widget).is_some_and(|value| !value.is_empty());
+    let shows_a_record = mark.is_some()
+        || reloaded.widgets.iter().any(is_filled)
+        || pattern!(r"(?i)settings|preferences|profile").is_match(claim);
+    let edits = pattern!(r"(?i)saved|updated|changed").is_match(claim)
+        && value_on(&save.after.screen).is_some_and(|value| is_kept(&value))
+        && shows_a_record;
     match value_on(reloaded) {
         Some(now) if holds(&now) => {
             let is_damaged = mark.is_some() && sent.starts_with(&now) && sent.len() > now.len() + 1
@@ -94,6 +104,7 @@ fn loss(input: &Moment, save: &Moment, claim: &str, reloaded: &Screen) -> Option
         }
         // Any other value is another agent's, which has saved since.
         Some(now) if edits && (now == original || now.is_empty()) => Some((sent, "gone".to_owned())),
-        _ => (shows(&save.after.screen) && save.after.screen.dialog.is_none()).then(|| (mark.unwrap_or_default(), "gone".to_owned())),
+        _ => (shows(&save.after.screen) && save.after.screen.dialog.is_none())
+            .then(|| (mark.unwrap_or_default(), "gone".to_owned())),
     }
 }

@@ -195,8 +195,13 @@ impl Turn<'_> {
             _ => None,
         });
         let url = if screen.url.starts_with("http") { &screen.url } else { &place.url };
+        // A page that fails as it loads may be headed by an apology, so its address names it.
+        let page = match step.action {
+            Action::Open { .. } | Action::Reload | Action::Back => clip(route::local_part(url), 60),
+            _ => format!("“{}”", place.name()),
+        };
         Finding {
-            title: format!("{} on “{}” {when}{input}", clip(what, 110), place.name()),
+            title: format!("{} on {page} {when}{input}", clip(what, 110)),
             message: clip(&message, 1000),
             expected: expected.to_owned(),
             url: self.scope.portable(url).to_owned(),
@@ -207,7 +212,7 @@ impl Turn<'_> {
             shortcuts: Vec::new(),
             role: None,
             control: None,
- crowded: false,
+            crowded: false,
             screenshot: None,
         }
     }

@@ -28,7 +28,14 @@ pub struct Context {
 
 impl Context {
     pub fn new(browser: Arc<Chromium>) -> Self {
-        Self { browser, shared: Arc::default(), id: None, pace: Pace::Hasty, covered: String::new(), user: String::new() }
+        Self {
+            browser,
+            shared: Arc::default(),
+            id: None,
+            pace: Pace::Hasty,
+            covered: String::new(),
+            user: String::new(),
+        }
     }
 
     pub fn tab(&self) -> Result<Tab> {
@@ -126,6 +133,10 @@ impl Driver for Context {
         let (tabs, user) = (std::mem::take(&mut state.tabs), self.user.clone());
         *state = State { tabs, user, ..State::default() };
         Ok(())
+    }
+
+    fn expect_hang(&mut self) {
+        self.shared.state.lock().expects_hang = true;
     }
 
     async fn forget_history(&mut self) -> Result<()> {

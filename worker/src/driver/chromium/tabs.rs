@@ -33,6 +33,7 @@ pub struct State {
     /// Failed replies whose body can be fetched: the session, the request and the position in `events`.
     pub failures: Vec<(String, String, usize)>,
     pub is_broken: bool,
+    pub expects_hang: bool,
 
     pub user: String,
     pub cancels_dialogs: bool,

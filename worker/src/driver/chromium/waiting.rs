@@ -82,7 +82,8 @@ impl Context {
                 let thread =
                     answer["metrics"].as_array().into_iter().flatten().find(|metric| metric["name"] == "ThreadTime");
                 let used = thread.and_then(|metric| metric["value"].as_f64()).unwrap_or_default();
-                if used - *first.get_or_insert(used) > HANG_SECONDS {
+                let limit = if self.shared.state.lock().expects_hang { HANG_SECONDS / 6.0 } else { HANG_SECONDS };
+                if used - *first.get_or_insert(used) > limit {
                     return;
                 }
             }
