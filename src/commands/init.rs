@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn the_template_uncommented_sets_every_section() {
         let config = parse(&TEMPLATE.replace("\n# ", "\n"));
-        assert_eq!((config.rule_names().len(), config.invariants.len()), (5, 3));
+        assert_eq!((config.rule_names().len(), config.invariants.len()), (8, 3));
         assert_eq!((config.headers.len(), config.start_urls.len(), config.mask.regions.len()), (1, 1, 1));
         assert_eq!(config.login.unwrap().steps.len(), 5);
         assert_eq!(config.reset.unwrap().url, "/test/reset");

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use throng_shared::key::Key;
+use throng_shared::screen::Role;
 use throng_shared::trail::{Action, Step};
 use throng_shared::{marker, route};
 
@@ -151,6 +152,10 @@ pub fn latest(path: &[Taken], writes: usize) -> Vec<Taken> {
         if seen <= writes || is_on_record {
             records.extend(run.iter().flat_map(|taken| marks(taken, false)));
             kept.push(run);
+        } else {
+            // A tab stays open after the write that it was opened for.
+            let is_tab = |taken: &Taken| taken.step.target.as_ref().is_some_and(|target| target.role == Role::Tab);
+            kept.extend(run.iter().rfind(|taken| is_tab(taken)).map(std::slice::from_ref));
         }
     }
     kept.into_iter().rev().flatten().cloned().collect()

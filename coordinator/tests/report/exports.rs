@@ -36,7 +36,7 @@ pub fn hostile_report() -> Report {
                 body: format!("```\n{HOSTILE}"),
             }),
             console: vec![text()],
-            detail: text(),
+            detail: format!("detail {}", text()),
             element: text(),
         },
         trail: vec![

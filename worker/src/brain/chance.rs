@@ -239,7 +239,7 @@ fn of_form(form: &Form<'_>, page: Key, mind: &mut Mind, mut offer: impl FnMut(Le
         };
         for option in (0..options).filter(is_worth_it) {
             let group = if widget.role == Role::Select { slot } else { form.key.and(&widget.name) };
-            let weight = if form.is_main() { 1.2 } else { 0.6 };
+            let weight = if form.is_main() { 3.0 } else { 0.6 };
             offer(
                 flow(slot.with(Key(option as u64)), group.and("choices"), weight),
                 Experiment::Choose { field: *key, option },
@@ -259,6 +259,8 @@ fn of_form(form: &Form<'_>, page: Key, mind: &mut Mind, mut offer: impl FnMut(Le
                 let weight =
                     (if matches!(meaning, Meaning::Number | Meaning::Date | Meaning::Search) { 1.5 } else { 1.0 })
                         / (1.0 + 0.05 * rank as f32);
+                // The value of a wizard's field is used again on every later page.
+                let weight = if form.is_main() { 1.5 * weight } else { weight };
                 let lead = Lead {
                     key: slot.and(class.phrase()),
                     kin: [slot, key.and(class.phrase())],

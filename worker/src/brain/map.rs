@@ -84,6 +84,8 @@ struct Place {
     /// How often the current path has failed, and how often any has.
     failures: u32,
     misses: u32,
+    /// How many leads it had. They share the effort of one journey.
+    leads: usize,
     /// Whether the address alone has failed to lead there.
     needs_state: bool,
 }
@@ -119,11 +121,12 @@ impl Map {
             Fact::Place { look, path, leads } => {
                 let place = self.places.entry(look).or_insert_with(|| {
                     self.order.push(look);
-                    Place { path: Arc::clone(&path), failures: 0, misses: 0, needs_state: false }
+                    Place { path: Arc::clone(&path), failures: 0, misses: 0, leads: 0, needs_state: false }
                 });
                 if path.len() < place.path.len() {
                     place.path = path;
                 }
+                place.leads = place.leads.max(leads.len());
                 for lead in leads {
                     if !self.homes.contains_key(&lead.key) {
                         self.reopen(lead, look);
@@ -234,7 +237,9 @@ impl Map {
         let Some(place) = self.places.get(&look) else { return 0.0 };
         let last_leg = place.path.iter().rev().take_while(|taken| taken.landed.is_none()).count();
         let steps = if place.needs_state { place.path.len() } else { last_leg };
-        self.promise(lead) / (1.0 + 0.25 * steps as f32) / (1 + place.misses * place.misses) as f32
+        self.promise(lead)
+            / (1.0 + steps as f32 / (3.0 + place.leads as f32 / 2.0))
+            / (1 + place.misses * place.misses) as f32
     }
 
     /// The best open lead of a lane. Entries go stale as relatives are tried, and are corrected as they come up.

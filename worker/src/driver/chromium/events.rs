@@ -255,10 +255,10 @@ impl Router {
                 note_reply(state, &id, received);
             }
             ("loadingFinished", ..) => drop(state.requests.remove(&id)),
-            ("loadingFailed", ..) => {
-                if state.requests.remove(&id).is_none_or(|request| request.reply.purpose != Purpose::Asset) {
-                    state.push(Event::Dropped);
-                }
+            ("loadingFailed", ..)
+                if state.requests.remove(&id).is_none_or(|request| request.reply.purpose != Purpose::Asset) =>
+            {
+                state.push(Event::Dropped);
             }
             ("webSocketCreated", ..) => {
                 let origin = route::origin(&fields.url).replacen("ws", "http", 1);

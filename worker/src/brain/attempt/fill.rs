@@ -1,165 +1,26 @@
-//! One experiment on a form: valid values everywhere but where the experiment says, then submit, then repair.
-//! The form is read afresh before each step, since fields may depend on one another.
+//! What goes into each input of a form.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use super::{Attempt, Experiment};
+use crate::brain::form::{Form, field_of, is_picker};
+use crate::brain::meaning::{Meaning, words};
+use crate::brain::valid::Asked;
+use crate::brain::{Mind, awkward};
 use rand::RngExt;
 use throng_shared::config::RuleKind;
 use throng_shared::input::InputClass;
 use throng_shared::key::Key;
 use throng_shared::persona::InputHabit;
-use throng_shared::screen::{Message, Role, Widget};
-use throng_shared::trail::{Action, Step, Target};
+use throng_shared::screen::{Role, Widget};
+use throng_shared::trail::Action;
 use throng_shared::{marker, pattern};
-
-use super::form::{Form, field_of, is_picker};
-use super::map::Fact;
-use super::meaning::{Meaning, words};
-use super::valid::Asked;
-use super::{Mind, awkward};
-use crate::session::Effect;
-use crate::view::View;
-
-const MAX_REPAIRS: usize = 4;
-const MAX_STEPS: usize = 80;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Experiment {
-    /// Fill in everything.
-    Solve,
-    Vary {
-        field: Key,
-        class: InputClass,
-    },
-    /// The option with this index, or for a checkbox or a radio button, the other state.
-    Choose {
-        field: Key,
-        option: usize,
-    },
-    SendWith {
-        button: Key,
-    },
-    Impatient(Impatience),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Impatience {
-    DoubleSubmit,
-    LeaveEarly,
-    BackAndResend,
-    Reload,
-}
-
-pub struct Attempt {
-    pub form: Key,
-    pub experiment: Experiment,
-    pub is_sent: bool,
-    /// What this attempt has typed, and what each field held before.
-    pub typed: BTreeMap<Key, (String, String)>,
-    habit: InputHabit,
-    first_input: Key,
-    done: BTreeSet<Key>,
-    /// How often each field was objected to, and the latest objection.
-    complaints: BTreeMap<Key, (usize, String)>,
-    repairs: usize,
-    steps: usize,
-    /// A list of options should have opened, and this one is to be picked.
-    picking: Option<usize>,
-    messages_before: Vec<Message>,
-}
-
-pub enum Verdict {
-    Accepted,
-    Rejected,
-    /// Rejected, and worth another try with what the app has said.
-    Repairing,
-}
 
 fn is_placeholder(option: &str) -> bool {
     pattern!(r"(?i)^\W*$|^\W*(select|choose|pick|please)").is_match(option)
 }
 
 impl Attempt {
-    pub fn new(form: &Form<'_>, experiment: Experiment, habit: InputHabit) -> Self {
-        let (typed, done, complaints, messages_before) = Default::default();
-        let first_input = form.inputs[0].1;
-        Self {
-            form: form.key,
-            experiment,
-            is_sent: false,
-            typed,
-            habit,
-            first_input,
-            done,
-            complaints,
-            repairs: 0,
-            steps: 0,
-            picking: None,
-            messages_before,
-        }
-    }
-
-    fn find<'a>(&self, view: &'a View) -> Option<Form<'a>> {
-        let (same, others): (Vec<_>, Vec<_>) = Form::all(view).into_iter().partition(|form| form.key == self.form);
-        let (likely, unlikely): (Vec<_>, Vec<_>) =
-            same.into_iter().partition(|form| form.input(self.first_input).is_some());
-        let changed = others.into_iter().filter(|form| !self.is_sent && form.input(self.first_input).is_some());
-        likely.into_iter().chain(unlikely.into_iter().filter(|_| !self.is_sent)).chain(changed).next()
-    }
-
-    /// The next step, or none if the form has gone.
-    pub fn next(&mut self, view: &View, mind: &mut Mind) -> Option<Step> {
-        self.steps += 1;
-        let on =
-            |widget: &Widget, action, intent: &str| Step::new(action, Some(Target::of(widget, &view.screen)), intent);
-        if let Some(index) = self.picking.take() {
-            let options: Vec<_> = view
-                .screen
-                .widgets
-                .iter()
-                .filter(|widget| widget.role == Role::Option && !widget.chrome && !widget.label.contains('@'))
-                .collect();
-            if let Some(option) = options.get(index % options.len().max(1)) {
-                return Some(on(option, Action::Click, "pick an option"));
-            }
-        }
-        let form = self.find(view).filter(|_| self.steps < MAX_STEPS)?;
-        for (widget, key) in &form.inputs {
-            if self.done.insert(*key)
-                && let Some(action) = self.fill(&form, widget, *key, mind)
-            {
-                let intent = match &action {
-                    Action::Fill { class, .. } if *class != InputClass::Plain => format!("try {}", class.phrase()),
-                    _ if self.complaints.contains_key(key) => "correct the field".to_owned(),
-                    _ => "fill in the form".to_owned(),
-                };
-                return Some(on(widget, action, &intent));
-            }
-        }
-
-        self.is_sent = true;
-        self.messages_before.clone_from(&view.screen.messages);
-        let button = match self.experiment {
-            Experiment::SendWith { button } => form.submits.iter().find(|(_, key)| *key == button),
-            _ => form.submits.first(),
-        };
-        let last_line = form.inputs.iter().rfind(|(widget, _)| {
-            widget.role == Role::Field && !matches!(field_of(widget).kind.as_str(), "textarea" | "editor")
-        });
-        let mut step = match (button, last_line.filter(|_| !form.is_guarded)) {
-            (Some((button, _)), _) if self.experiment == Experiment::Impatient(Impatience::DoubleSubmit) => {
-                on(button, Action::DoubleClick, "send the form twice")
-            }
-            (Some((button, _)), _) => on(button, Action::Click, "send the form"),
-            (None, Some((field, _))) => on(field, Action::Press { key: "Enter".to_owned() }, "send the form"),
-            (None, None) => Step::new(Action::Press { key: "Tab".to_owned() }, None, "leave the field"),
-        };
-        step.hurried = self.experiment == Experiment::Impatient(Impatience::LeaveEarly);
-        Some(step)
-    }
-
     /// What to do with one input, if anything.
-    fn fill(&mut self, form: &Form<'_>, widget: &Widget, key: Key, mind: &mut Mind) -> Option<Action> {
+    pub(super) fn fill(&mut self, form: &Form<'_>, widget: &Widget, key: Key, mind: &mut Mind) -> Option<Action> {
         let field = field_of(widget);
         let chosen = if let Experiment::Choose { field, option } = self.experiment {
             (field == key).then_some(option)
@@ -332,102 +193,13 @@ impl Attempt {
     /// In an experiment with a reversed range, the high value for its start and the low one for its end.
     fn reversed(&self, form: &Form<'_>, key: Key, asked: &Asked<'_>, mind: &mut Mind) -> Option<String> {
         let Experiment::Vary { field: end, class: InputClass::Reversed } = self.experiment else { return None };
-        let start = super::chance::range_start(form, end, mind)?;
+        let start = crate::brain::chance::range_start(form, end, mind)?;
         let is_start = [end, start].iter().position(|side| *side == key)? == 1;
         Some(match asked.meaning {
             Meaning::Date => asked.date(asked.today.year() + 1, if is_start { 9 } else { 3 }, 10, 0),
             _ => (if is_start { asked.highest().unwrap_or(90.0) } else { asked.lowest().unwrap_or(1.0).max(5.0) })
                 .to_string(),
         })
-    }
-
-    /// Reads the app's answer to the submission.
-    pub fn judge(&mut self, view: &View, effect: &Effect, mind: &mut Mind) -> Verdict {
-        let was_refused = effect.was_rejected;
-        let errors: Vec<&Message> = view
-            .screen
-            .messages
-            .iter()
-            .filter(|message| {
-                message.is_error
-                    && (self.repairs > 0 || was_refused || effect.loaded || !self.messages_before.contains(message))
-            })
-            .collect();
-        let form = self.find(view);
-        // A form that has been cleared for the next record lacks its required values too.
-        let is_cleared = form.as_ref().is_some_and(|form| {
-            self.typed.iter().any(|(key, (text, _))| {
-                marker::is_in(text) && form.input(*key).is_some_and(|widget| field_of(widget).value.is_empty())
-            })
-        });
-        let mut faulted: Vec<(Key, String)> = form
-            .iter()
-            .flat_map(|form| &form.inputs)
-            .filter_map(|(widget, key)| Some((*key, field_of(widget).error.clone()?)))
-            .collect();
-        if is_cleared && errors.is_empty() {
-            faulted.clear();
-        }
-        let Some(form) = form.filter(|_| was_refused || !errors.is_empty() || !faulted.is_empty()) else {
-            self.remember(mind);
-            return Verdict::Accepted;
-        };
-
-        let said = errors.iter().map(|error| error.text.as_str()).collect::<Vec<_>>().join(" ");
-        if faulted.is_empty() {
-            let lower = said.to_lowercase();
-            let is_named = |widget: &Widget| {
-                [&widget.label, &widget.name].iter().any(|name| name.len() > 2 && lower.contains(&name.to_lowercase()))
-            };
-            faulted = form
-                .inputs
-                .iter()
-                .filter(|(widget, _)| is_named(widget))
-                .map(|(_, key)| (*key, said.clone()))
-                .collect();
-        }
-        let tested = match self.experiment {
-            Experiment::Vary { field, .. } => Some(field),
-            _ => None,
-        };
-        if faulted.is_empty() && self.experiment == Experiment::Solve && self.repairs < 2 {
-            faulted = form
-                .inputs
-                .iter()
-                .filter(|(widget, _)| widget.role == Role::Field)
-                .map(|(_, key)| (*key, said.clone()))
-                .collect();
-        }
-        self.repairs += 1;
-        let is_answered = faulted.is_empty() || faulted.iter().any(|(key, _)| Some(*key) == tested);
-        let limit = if self.experiment == Experiment::Solve { MAX_REPAIRS } else { 1 };
-        if is_answered || self.repairs > limit || !mind.crowd.plan.parts.forms {
-            return Verdict::Rejected;
-        }
-        // Servers do not send passwords and files back with a rejected form.
-        let emptied = form.inputs.iter().filter(|(widget, key)| {
-            field_of(widget).value.is_empty() && (self.typed.contains_key(key) || widget.role == Role::Upload)
-        });
-        for (_, key) in emptied {
-            self.done.remove(key);
-        }
-        for (key, complaint) in faulted {
-            mind.heed(self.form.with(key), &complaint);
-            self.done.remove(&key);
-            let count = self.complaints.get(&key).map_or(1, |(count, _)| count + 1);
-            self.complaints.insert(key, (count, complaint));
-        }
-        self.is_sent = false;
-        Verdict::Repairing
-    }
-
-    /// Tells the crowd which values it took repairs to find.
-    fn remember(&self, mind: &mut Mind) {
-        let mut map = mind.map.lock();
-        for key in self.complaints.keys() {
-            let value = self.typed.get(key).map_or_else(String::new, |(text, _)| text.clone());
-            map.publish(Fact::Recipe { slot: self.form.with(*key), value });
-        }
     }
 }
 
