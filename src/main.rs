@@ -5,6 +5,7 @@ mod commands;
 mod consent;
 mod files;
 mod follow;
+mod model;
 mod progress;
 
 use std::io::IsTerminal;

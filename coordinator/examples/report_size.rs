@@ -62,8 +62,8 @@ fn records() -> impl Iterator<Item = Value> {
     let confirmations = (0..BUGS).map(|bug| {
         let shrunk: Finding = serde_json::from_value(finding(bug, 5)).expect("the finding is well formed");
         let frame = json!({ "image": ImageId::of(&bug.to_le_bytes()), "mark": [400, 300, 100, 50] });
-        json!({ "confirmation": { "bug": shrunk.signature.id(), "round": 0, "revision": 0, "at_ms": 0, "replays": 2,
-            "reproduced": 2, "filmstrip": vec![frame; shrunk.trail.len()], "finding": shrunk, "is_final": true } })
+        json!({ "confirmation": { "bug": shrunk.signature.id(), "round": 0,  "at_ms": 0, "replays": 2,
+            "reproduced": 2, "filmstrip": vec![frame; shrunk.trail.len()], "finding": shrunk } })
     });
     ([json!({ "started": { "format": FORMAT, "plan": plan } })].into_iter().chain(agents).chain(screens))
         .chain(sightings.chain(confirmations))

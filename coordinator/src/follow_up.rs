@@ -36,7 +36,7 @@ impl FollowUp {
                 self.bugs.entry(id.clone()).or_default().spare = Some(sighting.finding);
                 self.next_round(&id)
             }
-            Record::Confirmation(result) if result.is_final && result.reproduced == 0 => {
+            Record::Confirmation(result) if result.reproduced == 0 => {
                 let rounds = self.bugs.get_mut(&result.bug)?;
                 rounds.failed = rounds.failed.max(result.round + 1);
                 self.next_round(&result.bug)

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::BoxStream;
-use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
+use object_store::{ObjectStore, ObjectStoreExt};
 use throng_proto::access::{TOKEN_VARIABLE, Token};
 use throng_proto::coordinator_server::{self, CoordinatorServer};
 use throng_proto::*;

@@ -24,6 +24,13 @@ pub struct Campaign {
     pub rechecks: Vec<Recheck>,
 }
 
+impl Campaign {
+    /// Whether `config` holds anything that must not rest in a shared store in clear.
+    pub fn has_secrets(&self) -> bool {
+        self.config.login.is_some() || !self.config.headers.is_empty()
+    }
+}
+
 /// The part of a campaign that is kept with its results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -73,6 +80,11 @@ impl Plan {
     /// When exploration stops. The rest is kept for confirming the last findings.
     pub fn exploration_ms(&self) -> u64 {
         self.duration_ms - (self.duration_ms / 10).clamp(3_000, 20_000).min(self.duration_ms / 3)
+    }
+
+    /// What a worker must offer to serve the campaign.
+    pub fn needs(&self) -> Vec<String> {
+        vec!["chromium".to_owned()]
     }
 
     pub fn target_is_loopback(&self) -> bool {

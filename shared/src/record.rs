@@ -57,6 +57,10 @@ pub struct Progress {
     pub started_ms: u64,
     /// The browser and viewport.
     pub environment: String,
+    /// Where the agent is.
+    pub screen: Option<Key>,
+    /// A picture of that, taken only while someone watches the live page. Reports do not use it.
+    pub glimpse: Option<ImageId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -98,14 +102,13 @@ pub struct Sighting {
     pub finding: Finding,
 }
 
-/// The result of replaying a sighting. Shrinking sends another for each shorter trail that it proves.
+/// The result of replaying a sighting.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Confirmation {
     /// The id of the sighting's signature.
     pub bug: BugId,
     pub round: u32,
-    /// Of the confirmations of one round, the one with the highest revision holds.
-    pub revision: u32,
+
     pub at_ms: u64,
     pub replays: u32,
     /// All replays: confirmed. Some: flaky. None: unconfirmed.
@@ -114,8 +117,6 @@ pub struct Confirmation {
     pub finding: Option<Finding>,
     /// Empty, or one entry for each step of that trail, showing the screen just before the step.
     pub filmstrip: Vec<Option<Frame>>,
-    /// Whether this is the last word of its round.
-    pub is_final: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -193,6 +194,10 @@ pub enum Notice {
     BackedOff(String),
     /// A worker cannot serve the campaign, for this reason.
     Refused(String),
+    /// No worker can serve the campaign yet, for this reason.
+    Waiting(String),
+    /// The worker of this name had more agents than its processors could keep busy.
+    Overloaded(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -16,6 +16,7 @@ use url::Url;
 use super::report::{GateArgs, summarise};
 use crate::campaign::{self, AppArgs};
 use crate::follow::Service;
+use crate::model::ModelArgs;
 use crate::progress::Progress;
 use crate::{consent, files};
 
@@ -73,9 +74,8 @@ pub struct CrowdArgs {
     /// The browser that agents use
     #[arg(long, value_parser = ["chromium"], default_value = "chromium")]
     browser: String,
-    /// What picks the agents' steps
-    #[arg(long, value_parser = ["builtin"], default_value = "builtin")]
-    brain: String,
+    #[command(flatten)]
+    model: ModelArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -131,6 +131,8 @@ pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode
     let out = args.out.clone().unwrap_or_else(|| Path::new("throng-runs").join(&campaign.plan.id));
     RunFolder::check_free(&out)?;
     consent::require(&campaign.plan, args.disposable)?;
+
+    args.model.apply(&mut campaign).await?;
 
     let began = Instant::now();
     let remote = match &args.coordinator {

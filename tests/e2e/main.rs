@@ -2,13 +2,16 @@
 
 mod accounts;
 mod background;
+mod canvas;
 mod cli;
 mod cluster;
+mod demo;
 mod exported;
 mod faults;
 mod fixture;
 mod forms;
 mod login;
+mod model;
 mod replay;
 mod scope;
 mod secrets;

@@ -49,6 +49,8 @@ impl Agent {
             tally: Tally::default(),
             state: AgentState::Running,
             environment: String::new(),
+            screen: None,
+            glimpse: None,
         };
         Self {
             brain: Brain::new(Arc::clone(&crowd), agent, attempt),

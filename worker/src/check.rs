@@ -30,13 +30,12 @@ pub async fn confirm(crowd: Arc<Crowd>, round: u32, finding: Finding) {
     let result = Confirmation {
         bug: finding.signature.id(),
         round,
-        revision: 0,
+
         at_ms: 0,
         replays: 0,
         reproduced: 0,
         finding: None,
         filmstrip: Vec::new(),
-        is_final: true,
     };
     let mut confirming = Confirming { crowd: Arc::clone(&crowd), result };
     let work = async {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use throng_proto::document::{self, Unreadable};
 use throng_shared::campaign::{Campaign, Plan};
 use throng_shared::key::Key;
 use throng_shared::record::{Notice, Record};
@@ -83,6 +84,14 @@ impl Crowd {
 
     pub fn has_checks_waiting(&self) -> bool {
         self.checks_waiting.load(Ordering::Relaxed) > 0
+    }
+
+    /// Takes in the next fact of the campaign's log, which every worker reads in the same order.
+    pub fn hear(&self, fact: &[u8], is_own: bool) -> Result<(), Unreadable> {
+        if !is_own {
+            self.map.lock().apply(document::decode(fact)?);
+        }
+        Ok(())
     }
 
     pub fn notice(&self, about: &str, notice: Notice) {

@@ -88,6 +88,8 @@ impl Engagement {
                     state: AgentState::Finished,
                     tally,
                     environment,
+                    screen: None,
+                    glimpse: None,
                 };
                 (lease.steps_taken > 0).then(|| crowd.outbox.record(&Record::Progress(Box::new(progress))));
                 tokio::spawn(async {})
@@ -171,8 +173,8 @@ impl Engagement {
         self.crowd.turn_ms.store(reply.turn_ms.unwrap_or(u64::MAX), Ordering::Relaxed);
         self.crowd.checks_waiting.store(reply.checks_waiting, Ordering::Relaxed);
         let own: std::collections::HashSet<_> = sent.1.iter().map(|fact| &fact[..]).collect();
-        for fact in reply.facts.iter().filter(|fact| !own.contains(&fact[..])) {
-            self.crowd.map.lock().apply(document::decode(fact)?);
+        for fact in &reply.facts {
+            self.crowd.hear(fact, own.contains(&fact[..]))?;
         }
         Ok(!reply.ended)
     }

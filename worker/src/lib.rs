@@ -2,6 +2,7 @@
 
 mod agent;
 mod brain;
+mod capacity;
 mod check;
 mod crowd;
 mod driver;
@@ -10,6 +11,7 @@ mod guard;
 pub mod http;
 mod inspect;
 mod login;
+pub mod model;
 mod oracle;
 mod outbox;
 mod path;
@@ -18,12 +20,14 @@ mod session;
 mod shrink;
 mod source_map;
 mod view;
+pub mod vision;
 mod witness;
 mod worker;
 
+pub use capacity::slots_for_memory;
 pub use driver::chromium::{check_browser, find as find_browser};
 pub use inspect::{Inspection, inspect};
-pub use worker::{Worker, slots_for_memory};
+pub use worker::Worker;
 
 /// Tells one machine's loopback addresses from another's.
 pub fn host_name() -> String {

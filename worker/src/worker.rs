@@ -12,8 +12,6 @@ use crate::engagement::Engagement;
 
 const BEAT: Duration = Duration::from_millis(150);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
-/// What one more agent needs in the full browser on a heavy page.
-const MEMORY_PER_AGENT: u64 = 64 << 20;
 /// Replays run beside the explorers, in this many further contexts and in any that explorers leave free.
 const CHECKERS: u32 = 5;
 const MAX_CHECKERS: u32 = 14;
@@ -23,14 +21,6 @@ pub struct Worker {
     slots: u32,
     headed: bool,
     engagements: BTreeMap<String, Engagement>,
-}
-
-/// How many agents the free memory holds.
-pub fn slots_for_memory() -> u32 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    (system.available_memory().min(limit) / MEMORY_PER_AGENT).clamp(1, 10_000) as u32
 }
 
 impl Worker {

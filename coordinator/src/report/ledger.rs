@@ -24,7 +24,7 @@ pub struct Ledger {
     /// The latest of each attempt, by agent.
     pub(super) progress: BTreeMap<u32, BTreeMap<u32, Progress>>,
     pub(super) sightings: BTreeMap<BugId, Seen>,
-    /// The highest revision of each round.
+    /// The latest of each round.
     pub(super) confirmations: BTreeMap<BugId, BTreeMap<u32, Confirmation>>,
     pub(super) rechecks: BTreeMap<BugId, Replayed>,
     pub(super) screens: BTreeMap<Key, KnownScreen>,

@@ -32,8 +32,8 @@ fn any_record() -> impl Strategy<Value = Record> {
     ];
     prop_oneof![
         4 => (0..3_u32, any_finding()).prop_map(|(agent, finding)| sighted(agent, &finding)),
-        3 => (any_finding(), 0..4_u32, any_finding(), 0..2_u32, 0..2_u32).prop_map(|(one, times, other, round, revision)| {
-            replayed(Confirmation { round, revision, ..replays(&one, times, &other) })
+        3 => (any_finding(), 0..4_u32, any_finding(), 0..2_u32, 0..2_u32).prop_map(|(one, times, other, round, at_ms)| {
+            replayed(Confirmation { round, at_ms, ..replays(&one, times, &other) })
         }),
         1 => (any_finding(), outcome).prop_map(|(finding, outcome)| rechecked(&finding, outcome)),
         2 => (0..3_u32, 0..2_u32, 0..9_u64, 0..3_u64, state).prop_map(|(agent, attempt, steps, at_ms, state)| {

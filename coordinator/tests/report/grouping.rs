@@ -38,10 +38,10 @@ fn each_step_keeps_its_own_frame() {
 }
 
 #[test]
-fn the_last_revision_of_the_best_round_gives_the_status() {
+fn the_last_result_of_the_best_round_gives_the_status() {
     let status = |rounds: &[(u32, u32, u32)]| {
-        let rounds = rounds.iter().map(|&(round, revision, reproduced)| {
-            replayed(Confirmation { round, revision, ..replays(&failure(), reproduced, &failure()) })
+        let rounds = rounds.iter().map(|&(round, at_ms, reproduced)| {
+            replayed(Confirmation { round, at_ms, ..replays(&failure(), reproduced, &failure()) })
         });
         let bug = report(sound_run(rounds.chain([sighted(0, &failure())]))).bugs.remove(0);
         (bug.status, bug.reproduced, bug.gates)

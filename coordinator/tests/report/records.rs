@@ -39,7 +39,17 @@ pub fn ended(ending: Ending) -> Record {
 
 pub fn progress(agent: u32, steps: u64, state: AgentState) -> Progress {
     let tally = Tally { steps, clicks: steps, ..Tally::default() };
-    Progress { agent, attempt: 0, at_ms: 27_000, tally, state, started_ms: 0, environment: "Chromium".to_owned() }
+    Progress {
+        agent,
+        attempt: 0,
+        at_ms: 27_000,
+        tally,
+        state,
+        started_ms: 0,
+        environment: "Chromium".to_owned(),
+        screen: None,
+        glimpse: None,
+    }
 }
 
 pub fn record(progress: Progress) -> Record {
@@ -91,13 +101,12 @@ pub fn replays(sighting: &Finding, reproduced: u32, seen: &Finding) -> Confirmat
     Confirmation {
         bug: sighting.signature.id(),
         round: 0,
-        revision: 0,
+
         at_ms: 5000,
         replays: 3,
         reproduced,
         finding: (reproduced > 0).then(|| seen.clone()),
         filmstrip: Vec::new(),
-        is_final: true,
     }
 }
 

@@ -1,0 +1,1 @@
+//! Screens with no widget tree.
