@@ -10,3 +10,9 @@ pub fn slots_for_memory() -> u32 {
     let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
     (system.available_memory().min(limit) / MEMORY_PER_AGENT).clamp(1, 10_000) as u32
 }
+
+/// Whether many more threads want a processor than there are processors.
+pub fn is_overloaded() -> bool {
+    let cores = std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
+    sysinfo::System::load_average().one > 12.0 * cores as f64
+}

@@ -1,7 +1,7 @@
 //! What the agents of one campaign on one worker have in common.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -19,6 +19,7 @@ use crate::outbox::Outbox;
 use crate::source_map::SourceMaps;
 
 const MAX_SPARES: usize = 5;
+const GLIMPSE_INTERVAL_MS: u64 = 300;
 
 pub struct Crowd {
     pub plan: Plan,
@@ -34,8 +35,11 @@ pub struct Crowd {
     /// Held for reading during each step that may write, and for writing by a replay that must be alone.
     pub floor: tokio::sync::RwLock<()>,
     pub checks_waiting: AtomicU32,
+    /// Whether someone is looking at the live page.
+    pub is_watched: AtomicBool,
     /// The time that agents have spent on accessibility audits.
     pub audit_ms: AtomicU64,
+    last_glimpse_ms: AtomicU64,
     started: Instant,
     elapsed_before: Duration,
     headed: bool,
@@ -57,7 +61,9 @@ impl Crowd {
             turn_ms: AtomicU64::new(u64::MAX),
             floor: tokio::sync::RwLock::default(),
             checks_waiting: AtomicU32::default(),
+            is_watched: AtomicBool::default(),
             audit_ms: AtomicU64::default(),
+            last_glimpse_ms: AtomicU64::default(),
             started: Instant::now(),
             elapsed_before: elapsed,
             headed,
@@ -92,6 +98,13 @@ impl Crowd {
             self.map.lock().apply(document::decode(fact)?);
         }
         Ok(())
+    }
+
+    /// Whether an agent should take a picture for the live page now. The whole crowd takes only a few a second.
+    pub fn wants_glimpse(&self) -> bool {
+        let (now, last) = (self.now_ms(), self.last_glimpse_ms.load(Ordering::Relaxed));
+        let is_due = self.is_watched.load(Ordering::Relaxed) && now >= last + GLIMPSE_INTERVAL_MS;
+        is_due.then(|| self.last_glimpse_ms.store(now, Ordering::Relaxed)).is_some()
     }
 
     pub fn notice(&self, about: &str, notice: Notice) {

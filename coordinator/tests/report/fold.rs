@@ -32,7 +32,7 @@ fn any_record() -> impl Strategy<Value = Record> {
     ];
     prop_oneof![
         4 => (0..3_u32, any_finding()).prop_map(|(agent, finding)| sighted(agent, &finding)),
-        3 => (any_finding(), 0..4_u32, any_finding(), 0..2_u32, 0..2_u32).prop_map(|(one, times, other, round, at_ms)| {
+        3 => (any_finding(), 0..4_u32, any_finding(), 0..2_u32, 0..2_u64).prop_map(|(one, times, other, round, at_ms)| {
             replayed(Confirmation { round, at_ms, ..replays(&one, times, &other) })
         }),
         1 => (any_finding(), outcome).prop_map(|(finding, outcome)| rechecked(&finding, outcome)),

@@ -39,7 +39,7 @@ fn each_step_keeps_its_own_frame() {
 
 #[test]
 fn the_last_result_of_the_best_round_gives_the_status() {
-    let status = |rounds: &[(u32, u32, u32)]| {
+    let status = |rounds: &[(u32, u64, u32)]| {
         let rounds = rounds.iter().map(|&(round, at_ms, reproduced)| {
             replayed(Confirmation { round, at_ms, ..replays(&failure(), reproduced, &failure()) })
         });
