@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What scripts/demo and scripts/test share. Each need_* function installs its tool only if it is missing.
+# What the scripts and the slow checks share. Each need_* function installs its tool only if it is missing.
 # Keep to bash 3.2, which is what macOS has.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -111,4 +111,46 @@ need_browser() {
   fi
   install_packages "a browser" "$package fonts-liberation" chromium "--cask google-chrome"
   has_browser || die "the new browser is not on PATH; set THRONG_BROWSER to it"
+}
+
+need_redis() {
+  have redis-server && have redis-sentinel && return
+  install_packages Redis "redis-server redis-sentinel" redis redis
+}
+
+need_openssl() { have openssl || install_packages OpenSSL openssl openssl openssl; }
+need_jq() { have jq || install_packages jq jq jq jq; }
+
+need_tesseract() {
+  have tesseract || install_packages Tesseract "tesseract-ocr tesseract-ocr-eng" tesseract tesseract
+}
+
+# need_conda DIR PACKAGES...: installs conda-forge's packages in DIR, unless they are there, and puts DIR/bin on PATH.
+# A relative DIR is taken from the project's root.
+need_conda() {
+  local prefix=$1
+  shift
+  [[ $prefix == /* ]] || prefix=$root/$prefix
+  if [[ $(cat "$prefix/.packages" 2>/dev/null) != "$*" ]]; then
+    have micromamba || die "micromamba is missing, and is needed to install $*; put it on PATH and try again"
+    say "Installing from conda-forge in $prefix: $*"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 ||
+      die "could not install $* from conda-forge; see the messages above"
+    printf '%s\n' "$*" >"$prefix/.packages"
+  fi
+  PATH=$prefix/bin:$PATH
+}
+
+# Prints the absolute path of the program that THRONG names, or else of a fresh debug build.
+throng_binary() {
+  local binary=${THRONG:-}
+  if [[ -z $binary ]]; then
+    need_c_compiler
+    need_cargo
+    say "Building Throng"
+    (cd "$root" && cargo build --workspace --locked --bin throng >&2) || die "the build failed; see the messages above"
+    binary=${CARGO_TARGET_DIR:-$root/target}/debug/throng
+  fi
+  [[ -f $binary && -x $binary ]] || die "$binary is not a program; set THRONG to the path of Throng's binary"
+  printf '%s/%s\n' "$(cd "$(dirname "$binary")" && pwd)" "${binary##*/}"
 }
