@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Picture, PictureError};
+use super::{Bounds, Picture, PictureError};
 
 /// The picture is cut into this many cells each way.
 const GRID: u32 = 32;
@@ -18,18 +18,20 @@ pub struct Likeness(Vec<u32>);
 impl Likeness {
     /// Of a PNG or a JPEG. Decoding takes milliseconds, so async callers should use `spawn_blocking`.
     pub fn of(encoded: &[u8]) -> Result<Self, PictureError> {
-        Ok(Self::of_part(&Picture::decode(encoded)?, |_, _| true))
+        let picture = Picture::decode(encoded)?;
+        Ok(Self::of_parts(&picture, &[picture.bounds()]))
     }
 
-    /// Of the points that `counts`, with the rest taken as black.
-    pub(super) fn of_part(picture: &Picture, counts: impl Fn(u32, u32) -> bool) -> Self {
+    /// Of these parts, with the rest taken as black.
+    pub(super) fn of_parts(picture: &Picture, parts: &[Bounds]) -> Self {
         let mut cells = [0; (GRID * GRID) as usize];
         let side = GRID * SAMPLES;
         for row in 0..side {
             let y = row * picture.height() / side;
-            for column in 0..side {
+            let met: Vec<&Bounds> = parts.iter().filter(|part| part.holds((part.left, y as i32))).collect();
+            for column in if met.is_empty() { 0..0 } else { 0..side } {
                 let x = column * picture.width() / side;
-                if counts(x, y) {
+                if met.iter().any(|part| part.holds((x as i32, y as i32))) {
                     cells[(row / SAMPLES * GRID + column / SAMPLES) as usize] += u32::from(picture.brightness(x, y));
                 }
             }

@@ -4,6 +4,8 @@ use std::io::Cursor;
 
 use image::{ImageReader, RgbImage};
 
+use super::Bounds;
+
 pub const MAX_BYTES: usize = 32 << 20;
 const MAX_SIDE: u32 = 8192;
 const MAX_PIXELS: u64 = 16_000_000;
@@ -51,6 +53,10 @@ impl Picture {
 
     pub fn height(&self) -> u32 {
         self.0.height()
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds { top: 0, left: 0, bottom: self.height() as i32, right: self.width() as i32 }
     }
 
     pub(super) fn brightness(&self, x: u32, y: u32) -> u8 {
