@@ -36,6 +36,8 @@ pub struct Screen {
     pub is_popup: bool,
     /// Whether there is more below the fold.
     pub scrolls: bool,
+    /// What its surfaces show, where it has any. Pictures that are alike have one scene.
+    pub scene: Option<Key>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -114,7 +116,7 @@ pub struct Widget {
     pub selected: bool,
     /// Whether keys go to it.
     pub focused: bool,
-    /// Part of running text, a pager or a trail of breadcrumbs.
+    /// Part of running text, a pager or a trail of breadcrumbs, or a guess from a picture.
     pub incidental: bool,
     /// Part of a header, footer or navigation bar.
     pub chrome: bool,
@@ -123,6 +125,21 @@ pub struct Widget {
     /// What it listens for beyond what its role implies.
     pub gestures: Vec<Gesture>,
     pub field: Option<Box<Field>>,
+    /// An area that takes input and has no widget tree, such as a canvas. What is drawn on it takes its place.
+    pub is_surface: bool,
+    /// The scene in which it was recognised, if it is a guess from a picture.
+    pub drawn: Option<Key>,
+}
+
+/// The name of a drawn widget: its centre, in pixels from the top left corner of its surface.
+pub fn drawn_name((x, y): (i32, i32)) -> String {
+    format!("drawn at {x}, {y}")
+}
+
+/// The inverse of [`drawn_name`].
+pub fn drawn_at(name: &str) -> Option<(i32, i32)> {
+    let (x, y) = name.strip_prefix("drawn at ")?.split_once(", ")?;
+    Some((x.parse().ok()?, y.parse().ok()?))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -223,7 +240,7 @@ impl Widget {
                 role.and(&self.name)
             }
             _ if self.role.takes_input() && !self.name.is_empty() => role.and(&text::shape(&self.name)),
-            _ if self.label.is_empty() => role.with(Key(self.build.into())),
+            _ if self.label.is_empty() => self.drawn.into_iter().fold(role.with(Key(self.build.into())), Key::with),
             _ => role.and(&text::shape(&self.label)),
         }
     }
@@ -249,7 +266,7 @@ impl Screen {
         keys.sort_unstable();
         keys.dedup();
         let start = Key::of(&route::section(&self.url)).and(if self.dialog.is_some() { "dialog" } else { "" });
-        keys.into_iter().fold(start, Key::with)
+        keys.into_iter().chain(self.scene).fold(start, Key::with)
     }
 
     /// What a person would call it.

@@ -11,6 +11,15 @@ pub async fn run() -> anyhow::Result<ExitCode> {
         let advice = if is_shell { "" } else { " (chromium-headless-shell needs a third of the memory)" };
         anyhow::Ok(format!("{version} at {}{advice}", path.display()))
     };
+    let ocr = async {
+        let recogniser = throng_worker::vision::Recogniser::default();
+        recogniser.check().await?;
+        anyhow::Ok(match recogniser.tesseract() {
+            Some(path) => format!("tesseract at {} reads the labels on canvases", path.display()),
+            None => "none; install tesseract-ocr to read the labels on canvases, and to use canvases when signed in"
+                .to_owned(),
+        })
+    };
     let settings = files::config(None).map(|config| match config == Default::default() {
         true => "none; `throng init` writes a throng.yaml".to_owned(),
         false => "throng.yaml is valid".to_owned(),
@@ -19,6 +28,7 @@ pub async fn run() -> anyhow::Result<ExitCode> {
     let cores = std::thread::available_parallelism()?;
     let checks = [
         ("browser", browser.await),
+        ("ocr", ocr.await),
         ("capacity", Ok(format!("{cores} cores, and memory for {} agents at once", throng_worker::slots_for_memory()))),
         ("settings", settings),
         ("output", output.map_err(|error| anyhow::anyhow!("cannot write here ({error}); pass --out"))),

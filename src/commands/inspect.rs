@@ -1,19 +1,24 @@
 //! `throng inspect`.
 
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
+use anyhow::Context;
 use throng_coordinator::report::wording::one_line;
 use throng_shared::text::clip;
 use throng_worker::Inspection;
+use throng_worker::vision::{self, Picture, Recogniser, Sighted};
 use url::Url;
 
 use crate::campaign::{self, AppArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The page to look at
-    #[arg(value_parser = campaign::target)]
-    url: Url,
+    /// The page to look at, or a screenshot as a PNG or JPEG file
+    #[arg(value_name = "URL|FILE", value_parser = subject)]
+    subject: Subject,
     /// Print everything that is known about each widget, as JSON
     #[arg(long)]
     json: bool,
@@ -21,12 +26,54 @@ pub struct Args {
     app: AppArgs,
 }
 
+#[derive(Clone)]
+enum Subject {
+    Page(Url),
+    Screenshot(PathBuf),
+}
+
+fn subject(text: &str) -> anyhow::Result<Subject> {
+    let is_named_so = [".png", ".jpg", ".jpeg"].iter().any(|ending| text.to_lowercase().ends_with(ending));
+    match Path::new(text).is_file() || is_named_so && !text.contains("://") {
+        true => Ok(Subject::Screenshot(text.into())),
+        false => campaign::target(text).map(Subject::Page),
+    }
+}
+
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let campaign = campaign::draft(args.url, &args.app)?;
+    super::print(&match args.subject {
+        Subject::Page(url) => page(url, &args.app, args.json).await?,
+        Subject::Screenshot(path) => {
+            screenshot(&path, args.json).await.with_context(|| format!("cannot inspect {}", path.display()))?
+        }
+    });
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn page(url: Url, app: &AppArgs, as_json: bool) -> anyhow::Result<String> {
+    let campaign = campaign::draft(url, app)?;
     throng_worker::http::probe(&campaign).await?;
     let inspection = throng_worker::inspect(campaign).await?;
-    super::print(&if args.json { serde_json::to_string_pretty(&inspection)? + "\n" } else { table(&inspection) });
-    Ok(ExitCode::SUCCESS)
+    Ok(if as_json { serde_json::to_string_pretty(&inspection)? + "\n" } else { table(&inspection) })
+}
+
+async fn screenshot(path: &Path, as_json: bool) -> anyhow::Result<String> {
+    let mut encoded = Vec::new();
+    std::fs::File::open(path)?.take(vision::MAX_BYTES as u64 + 1).read_to_end(&mut encoded)?;
+    let (picture, recogniser) = (Arc::new(Picture::decode(&encoded)?), Recogniser::default());
+    if recogniser.tesseract().is_none() {
+        eprintln!("The boxes have no labels, since tesseract is not installed.");
+    }
+    let (widgets, width, height) = (recogniser.recognise(&picture).await?, picture.width(), picture.height());
+    if as_json {
+        return Ok(format!("{:#}\n", serde_json::json!({"width": width, "height": height, "widgets": widgets})));
+    }
+    let line = |Sighted { role, label, bounds }: &Sighted| {
+        let place = format!("{}×{} at {}, {}", bounds.width(), bounds.height(), bounds.left, bounds.top);
+        format!("{:<9} {:<42} {place}\n", role.name(), clip(&one_line(label), 40))
+    };
+    let lines: String = widgets.iter().map(line).collect();
+    Ok(format!("{}\n{width}×{height} pixels, {} widgets\n\n{lines}", path.display(), widgets.len()))
 }
 
 fn table(inspection: &Inspection) -> String {
@@ -37,6 +84,7 @@ fn table(inspection: &Inspection) -> String {
             inspected.left_alone.as_ref().map(|why| format!("left alone: {why}")),
             widget.field.as_ref().map(|field| field.kind.clone()).filter(|kind| kind != widget.role.name()),
             widget.form.map(|form| format!("form {}", form + 1)),
+            widget.drawn.filter(|_| !widget.label.is_empty()).map(|_| widget.name.clone()),
             widget.row.as_ref().map(|_| "in a row".to_owned()),
             (!widget.gestures.is_empty()).then(|| format!("{:?}", widget.gestures).to_lowercase()),
         ];

@@ -33,7 +33,7 @@ pub enum Command {
     Triage(triage::Args),
     /// List the built-in personas, or check persona files
     Personas(personas::Args),
-    /// Show what an agent sees on a page, and what it leaves alone
+    /// Show what an agent sees on a page or in a screenshot, and what it leaves alone
     Inspect(inspect::Args),
     /// Write a commented throng.yaml
     Init(init::Args),

@@ -12,28 +12,37 @@ import { shown } from "./widgets.js";
 const PICKED = new Set(["date", "time", "datetime-local", "month", "week", "color", "range"]);
 
 /** Where a frame's viewport starts in the top one. @param {Document} page @returns {Point} */
-function offsetOf(page) {
+export function offsetOf(page) {
   const frame = page === document ? null : page.defaultView?.frameElement;
   if (!frame) return { x: 0, y: 0 };
   const outer = offsetOf(frame.ownerDocument), box = frame.getBoundingClientRect(), style = getComputedStyle(frame);
   return { x: outer.x + box.left + frame.clientLeft + parseFloat(style.paddingLeft), y: outer.y + box.top + frame.clientTop + parseFloat(style.paddingTop) };
 }
 
-/** @param {HTMLElement} face @returns {Aim} */
-function pointOn(face) {
+/** Whether a click that hits this element is one on the canvas, which may be one of a stack. @param {Element} canvas @param {Element | null} hit */
+export const isLayerOf = (canvas, hit) => hit === canvas || hit === canvas.parentElement || (hit?.localName === "canvas" && hit.parentNode === canvas.parentNode);
+
+/** Where a part of an element is in the element's viewport. @param {Element} face @param {DOMRect} part */
+function placeOf(face, part) {
+  const { left, top } = face.getBoundingClientRect();
+  return new DOMRect(left + part.x, top + part.y, part.width, part.height);
+}
+
+/** @param {HTMLElement} face @param {DOMRect} [part] @returns {Aim} */
+function pointOn(face, part) {
   const page = face.ownerDocument, offset = offsetOf(page), view = page.defaultView ?? window;
   let obstacle = null;
-  for (const box of [...face.getClientRects()].slice(0, 3)) {
+  for (const box of part ? [placeOf(face, part)] : [...face.getClientRects()].slice(0, 3)) {
     const left = Math.max(box.left, 0), width = Math.min(box.right, view.innerWidth) - left;
     const top = Math.max(box.top, 0), height = Math.min(box.bottom, view.innerHeight) - top;
-    for (const share of width > 0 && height > 0 ? [0.5, 0.15, 0.85] : []) {
+    for (const share of width > 0 && height > 0 ? [0.5, 0.15, 0.85].slice(0, part ? 1 : 3) : []) {
       const x = left + width * share, y = top + height / 2, hit = elementAt(page, x, y);
       const isOwnLabel = hit?.closest("label")?.control === face;
       // A control inside this one would take the click, and it may be one that agents must leave alone.
       const inner = hit?.closest("a[href],button,input,select");
       const isTaken = inner && inner !== face && face.contains(inner) && face.localName !== "label";
       const isFrameClear = page === document || /frame/.test(elementAt(document, x + offset.x, y + offset.y)?.localName ?? "");
-      if ((holds(face, hit) || isOwnLabel) && !isTaken && isFrameClear) {
+      if ((holds(face, hit) || isOwnLabel || (part && isLayerOf(face, hit))) && !isTaken && isFrameClear) {
         return { x: x + offset.x, y: y + offset.y, box: [left + offset.x, top + offset.y, width, height] };
       }
       obstacle ??= hit;
@@ -42,14 +51,17 @@ function pointOn(face) {
   return { refused: obstacle ? `${kindOf(obstacle)} is in the way` : "it is out of view" };
 }
 
+/** @param {Element} face */
+export const bringIntoView = (face) => face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+
 /** @param {number} handle @returns {Aim} */
 export function aim(handle) {
-  const face = shown[handle]?.face;
+  const face = shown[handle]?.face, part = shown[handle]?.part;
   if (!face?.isConnected) return { refused: "it is no longer there" };
-  let point = pointOn(face);
+  let point = pointOn(face, part);
   if ("refused" in point) {
-    face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
-    point = pointOn(face);
+    bringIntoView(face);
+    point = pointOn(face, part);
   }
   beginAction();
   return point;

@@ -46,6 +46,7 @@ export function listensFor(element, added) {
   // A framework's root hears everything, which says nothing about any one element.
   if ((flags & (DOUBLE | CONTEXT | DROP)) === (DOUBLE | CONTEXT | DROP)) return CLICK;
   const hovers = element.onmouseenter || element.onmouseover;
-  const own = (element.onclick ? CLICK : 0) | (element.ondblclick ? DOUBLE : 0) | (element.oncontextmenu ? CONTEXT : 0);
+  const presses = element.localName === "canvas" && (element.onmousedown || element.onpointerdown);
+  const own = (element.onclick || presses ? CLICK : 0) | (element.ondblclick ? DOUBLE : 0) | (element.oncontextmenu ? CONTEXT : 0);
   return flags | own | (hovers ? HOVER : 0) | reactFlags(element);
 }

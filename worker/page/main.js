@@ -3,6 +3,7 @@ import { aim, elementOf, focus, prepareFill, prepareSelect, selectors } from "./
 import { beginAction, effects, isBusy, settle } from "./activity.js";
 import { audit } from "./audit.js";
 import { attribute, cut, isVisible, textByIds, textOf } from "./dom.js";
+import { adopt, expose, scrollBack } from "./drawn.js";
 import { findMisfits } from "./layout.js";
 import { KEYS, addedTo } from "./listeners.js";
 import { mask, unmask } from "./mask.js";
@@ -63,5 +64,5 @@ const entriesOf = (store) => Object.entries(store).map(([name, value]) => ({ nam
 const stored = () => ({ origin, localStorage: entriesOf(localStorage), sessionStorage: entriesOf(sessionStorage) });
 
 Object.defineProperty(window, "__throng", {
-  value: { observe, misfits, shows, audit, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, stored, addedTo },
+  value: { observe, misfits, shows, audit, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, stored, addedTo, expose, scrollBack, adopt },
 });

@@ -1,5 +1,5 @@
 // One walk over the page, which gathers everything that an observation is made from.
-import { MARKER, attribute, isVisible, isWordless, mix, shadowOf, styleOf } from "./dom.js";
+import { MARKER, attribute, isVisible, isWordless, mix, shadowOf, styleOf, upFrom } from "./dom.js";
 import { CLICK, CONTEXT, DOUBLE, DROP, HOVER, SCROLL, addedTo, listensFor } from "./listeners.js";
 
 /**
@@ -15,7 +15,7 @@ import { CLICK, CONTEXT, DOUBLE, DROP, HOVER, SCROLL, addedTo, listensFor } from
  * @property {number} delegated what its ancestors listen for
  * @property {(target: object) => number} added
  *
- * @typedef {{ element: HTMLElement, role: string, place: Place, flags: number }} Candidate
+ * @typedef {{ element: HTMLElement, role: string, place: Place, flags: number, isSurface?: boolean }} Candidate
  * @typedef {{ node: Text, place: Place }} Passage
  * @typedef {{ name: string, chrome: boolean, toolbar: boolean, pager: boolean, message: boolean, loading: boolean }} Traits
  * @typedef {{ controls: Candidate[], passages: Passage[], messages: Element[], dialogs: Element[], images: HTMLImageElement[],
@@ -24,6 +24,9 @@ import { CLICK, CONTEXT, DOUBLE, DROP, HOVER, SCROLL, addedTo, listensFor } from
 
 /** Deeper documents are read down to here. */
 const MAX_DEPTH = 400;
+
+/** A smaller canvas is one control at most. */
+const LEAST_SURFACE = 40_000;
 
 /** @type {Map<string, string>} */
 const ARIA_ROLES = new Map(Object.entries({
@@ -105,6 +108,20 @@ function hidesSubmenu(item) {
   return list?.localName === "ul" && !item.querySelector(":scope>a[href],:scope>button") && !list.checkVisibility();
 }
 
+/** A sizeable canvas that takes input, is no chart and has no controls of its own. @param {HTMLElement} canvas @param {Place} place */
+function isSurface(canvas, place) {
+  const area = canvas.offsetWidth * canvas.offsetHeight, near = [...upFrom(canvas, 2)];
+  if (area < LEAST_SURFACE || canvas.querySelector("a[href],button,input,select,[role]") || canvas.closest("a[href],button")) return false;
+  // Chart libraries listen for clicks whether or not the app does.
+  const isChart = (/** @type {Element} */ element) => attribute(element, "role") === "img" || /chart|plot/i.test(`${element.id} ${attribute(element, "class")}`);
+  if ("$chartjs" in canvas || near.some(isChart)) return false;
+  const wraps = (/** @type {Element} */ outer) => outer === canvas || (outer.localName !== "body" && outer.clientWidth * outer.clientHeight < 1.5 * area);
+  const isHeardAnywhere = (place.delegated | listensFor(canvas.ownerDocument.defaultView, place.added)) & CLICK;
+  // A game may listen on the whole document, but so does a page with an animated backdrop.
+  const isWholePage = () => area > (innerWidth * innerHeight) / 5 && canvas.ownerDocument.body.innerText.length < 300;
+  return near.some((outer) => wraps(outer) && listensFor(outer, place.added) & CLICK) || Boolean(isHeardAnywhere && isWholePage());
+}
+
 /** @returns {Survey} */
 export function survey() {
   /** @type {Survey} */
@@ -141,6 +158,12 @@ export function survey() {
 
     const heard = listensFor(element, outer.added);
     let flags = heard;
+    if (tag === "canvas" && isSurface(element, outer)) {
+      // A click on what wraps it would land on whatever is drawn in the middle.
+      found.controls = found.controls.filter((control) => control.role !== "item" || control.element !== outer.control);
+      found.controls.push({ element, role: "item", place, flags: heard | CLICK, isSurface: true });
+      return;
+    }
     if (!role && !outer.control) {
       flags = plainFlags(element, outer, heard, isRow) | (tag === "li" && hidesSubmenu(element) ? HOVER : 0);
       if (flags || attribute(element, "draggable") === "true") role = "item";

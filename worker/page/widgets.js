@@ -9,7 +9,7 @@ const MAX_WIDGETS = 1500;
 const INPUT_KINDS = new Set(["field", "select", "checkbox", "radio", "upload"]);
 
 /** @typedef {import("./survey.js").Candidate} Candidate */
-/** @type {(Candidate & { face: HTMLElement })[]} By handle. */
+/** @type {(Candidate & { face: HTMLElement, part?: DOMRect })[]} By handle. A drawn widget is a part of its face. */
 export let shown = [];
 
 /** The dialog or overlay that keeps the mouse from the rest of the page. @param {Element[]} dialogs */
@@ -135,6 +135,7 @@ export function listWidgets(controls, modal, errors, own) {
       selected: isSelected(candidate) || undefined,
       focused: element.matches(":focus") || undefined,
       incidental: (place.incidental && !takesInput && !submits) || undefined,
+      is_surface: candidate.isSurface,
       chrome: place.chrome || undefined,
       bulk: (role === "checkbox" && Boolean(element.closest("thead,th,[role=columnheader]"))) || undefined,
       gestures: gesturesOf(candidate, hiding.delete(element.closest("li") ?? place.row)),

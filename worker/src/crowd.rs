@@ -29,6 +29,7 @@ pub struct Crowd {
     pub pacer: Pacer,
     pub logins: Logins,
     pub source_maps: SourceMaps,
+    pub sight: crate::vision::Sight,
     pub map: Arc<Mutex<Map>>,
     /// How long each agent may explore while others wait for a slot.
     pub turn_ms: AtomicU64,
@@ -57,6 +58,7 @@ impl Crowd {
             pacer: Pacer::default(),
             logins: Logins::default(),
             source_maps: SourceMaps::default(),
+            sight: Default::default(),
             map: Arc::new(Mutex::new(Map::shared_through(Arc::clone(&outbox)))),
             turn_ms: AtomicU64::new(u64::MAX),
             floor: tokio::sync::RwLock::default(),

@@ -12,6 +12,8 @@ use throng_shared::record::Advisory;
 use throng_shared::screen::{Anomaly, Screen};
 use throng_shared::trail::Action;
 
+use crate::vision::Bounds;
+
 /// A failure of the driver itself, which is never a finding.
 #[derive(Debug, thiserror::Error)]
 pub enum DriverError {
@@ -123,6 +125,12 @@ pub struct Pointer {
     pub selectors: Vec<String>,
 }
 
+#[derive(serde::Deserialize)]
+pub struct Adopted {
+    pub handle: u32,
+    pub centre: (i32, i32),
+}
+
 /// What a screenshot must not show.
 #[derive(Default, serde::Serialize)]
 pub struct Hidden<'a> {
@@ -150,6 +158,11 @@ pub trait Driver: Send + Sync {
     async fn observe(&mut self, look: Look<'_>) -> Result<(Screen, Vec<Event>)>;
     async fn screenshot(&mut self, hidden: &Hidden<'_>) -> Result<Vec<u8>>;
     async fn point_at(&mut self, widget: u32) -> Result<Pointer>;
+    /// A lossless picture of a widget that is a surface. Nothing in it is masked, so it must not leave the worker.
+    async fn picture_of(&mut self, surface: u32) -> Result<Vec<u8>>;
+    /// Gives parts of that picture handles to act on, and says where on the surface their centres are.
+    /// A part gets none if it shows something else that lies over the surface.
+    async fn adopt(&mut self, surface: u32, parts: &[Bounds]) -> Result<Vec<Option<Adopted>>>;
 
     /// Faults of layout, which cost too much to look for at every step.
     async fn misfits(&mut self) -> Result<Vec<Anomaly>>;

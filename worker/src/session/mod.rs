@@ -1,6 +1,7 @@
 //! One user's visit to the app: takes a step, observes what came of it and has the oracles judge that.
 //! Exploring, travelling and replaying all go through here, so the same guards and oracles apply to each.
 
+mod drawn;
 mod effect;
 
 pub use self::effect::Effect;
@@ -19,7 +20,7 @@ use crate::driver::{Act, Driver, DriverError, Event, Hidden, Look, Outcome, Pace
 use crate::login;
 use crate::oracle::{self, Moment, Turn};
 use crate::path::Taken;
-use crate::view::View;
+use crate::view::{View, doubts};
 
 /// How many steps back the oracles can see.
 const MEMORY: usize = 24;
@@ -148,6 +149,7 @@ impl Session {
             }
         }
         self.events.append(&mut events);
+        self.recognise(&mut screen).await;
         self.check_invariants(&mut screen).await;
         self.view = Arc::new(View::new(screen, &self.crowd));
         Ok(())
@@ -183,7 +185,9 @@ impl Session {
         let may_write = step.target.as_ref().is_some_and(|target| target.role != Role::Link) && step.typed().is_none();
         let _shared = if may_write && !self.is_alone { Some(crowd.floor.read().await) } else { None };
         let _alone = if self.is_alone { Some(crowd.floor.write().await) } else { None };
-        if let Some(why) = crate::guard::veto(&step, &before, &self.path) {
+        if let Some(why) =
+            crate::guard::veto(&step, &before, &self.path).or_else(|| doubts::veto(&step, &before.screen))
+        {
             self.events.clear();
             return self.observe().await.map(|()| Err(why.to_owned()));
         }
@@ -263,6 +267,7 @@ impl Session {
         let (secrets, mask) = (&self.crowd.outbox.secrets, &self.crowd.scope.config.mask);
         let is_masked = |widget: &&throng_shared::screen::Widget| {
             mask.fields.iter().any(|glob| glob.matches(&widget.label) || glob.matches(&widget.name))
+                || drawn::shows_secret(widget, &self.crowd.outbox.secrets)
         };
         let handles = self.view.all_widgets().filter(is_masked).map(|widget| widget.handle).collect();
         let hidden = Hidden { handles, fields: &mask.fields, regions: &mask.regions, secrets: secrets.all() };

@@ -11,6 +11,8 @@ const WORKING_PIXELS: u32 = 1_100_000;
 /// The least difference in one colour between two neighbours that makes an edge.
 const CONTRAST: u8 = 14;
 const LEAST_FRAME: i32 = 18;
+/// A frame that is no larger than this either way is part of an icon, unless it is one of several alike.
+const LARGEST_ICON: i32 = 46;
 const TALLEST_MARK: i32 = 130;
 /// Of a busier picture only the largest shapes are kept, since grouping compares each with each.
 const MAX_FRAMES: usize = 400;
@@ -21,29 +23,39 @@ pub struct Shapes {
     /// Smallest first.
     pub frames: Vec<Bounds>,
     pub marks: Vec<Bounds>,
+    /// Level lines that touch nothing.
+    pub rules: Vec<Bounds>,
 }
 
 pub fn find(picture: &Picture) -> Shapes {
     let (width, height) = (picture.width(), picture.height());
     let scale = (1..).find(|scale| (width / scale) * (height / scale) <= WORKING_PIXELS).unwrap_or(1);
-    let (mut frames, mut marks) = (Vec::new(), Vec::new());
+    let (mut frames, mut marks, mut rules) = (Vec::new(), Vec::new(), Vec::new());
     for contour in find_contours::<i32>(&edges(picture, scale as usize)) {
         let bounds = bounds_of(&contour);
         match contour.border_type {
             BorderType::Hole if is_frame(&contour, bounds) => frames.push(bounds),
             BorderType::Outer if is_mark(bounds) => marks.push(bounds),
+            BorderType::Outer if bounds.height() <= 6 && bounds.width() >= 100 => rules.push(bounds),
             _ => {}
         }
     }
-    for (shapes, most) in [(&mut frames, MAX_FRAMES), (&mut marks, MAX_MARKS)] {
+    for (shapes, most) in [(&mut frames, MAX_FRAMES), (&mut marks, MAX_MARKS), (&mut rules, MAX_FRAMES)] {
         shapes.sort_by_key(|shape| (shape.area(), *shape));
         shapes.drain(..shapes.len().saturating_sub(most));
     }
+    let all = frames.clone();
+    let has_twin = |frame: Bounds| {
+        let is_alike =
+            |other: &&Bounds| (other.width() - frame.width()).abs() + (other.height() - frame.height()).abs() <= 2;
+        all.iter().filter(is_alike).count() > 1
+    };
+    frames.retain(|frame| frame.width().max(frame.height()) > LARGEST_ICON || has_twin(*frame));
     // A frame's own outline is no mark, and the inside of a letter or an icon is part of it.
     marks.retain(|mark| !frames.iter().any(|frame| mark.encloses(*frame)));
     let is_outermost = |index: &usize| !marks[index + 1..].iter().any(|larger| larger.encloses(marks[*index]));
     let marks = (0..marks.len()).filter(is_outermost).map(|index| marks[index]).collect();
-    Shapes { scale: scale as i32, frames, marks }
+    Shapes { scale: scale as i32, frames, marks, rules }
 }
 
 /// With a line round the rim, which closes the rows and bars that run from side to side.

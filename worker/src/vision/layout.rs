@@ -4,9 +4,13 @@ use super::Bounds;
 use super::contours::Shapes;
 
 const LEAST_LINE: i32 = 8;
+/// What is smaller than this both ways is a speck, unless it has a frame.
+const LEAST_WIDGET: i32 = 14;
+/// The room above the line that stands for an empty field.
+const FIELD_HEIGHT: i32 = 48;
 /// A taller frame is a panel, whatever it holds.
 const TALLEST_WIDGET: i32 = 260;
-/// More lines than this in a block are a list or prose, and each stands for itself.
+/// A frame with more lines than this is a panel, and no more of a block is read.
 const MOST_LINES: usize = 3;
 /// Of more candidates than this, the first in reading order are kept.
 const MAX_CANDIDATES: usize = 120;
@@ -19,7 +23,7 @@ pub struct Candidate {
     pub lines: Vec<Bounds>,
 }
 
-pub fn candidates(Shapes { scale, frames, marks }: &Shapes) -> Vec<Candidate> {
+pub fn candidates(Shapes { scale, frames, marks, rules }: &Shapes) -> Vec<Candidate> {
     // The last place is for the marks in no frame.
     let mut contents = vec![Vec::new(); frames.len() + 1];
     for mark in marks {
@@ -30,13 +34,16 @@ pub fn candidates(Shapes { scale, frames, marks }: &Shapes) -> Vec<Candidate> {
         let lines = groups(marks, share_a_line).into_iter().map(|marks| around(&marks));
         let mut lines: Vec<Bounds> = lines.filter(|line| line.height() >= LEAST_LINE && line.width() >= 5).collect();
         lines.sort();
-        let blocks = groups(lines.clone(), share_a_block);
         let is_innermost = |frame: &&Bounds| !frames[..index].iter().any(|smaller| frame.encloses(*smaller));
-        match frames.get(index).filter(is_innermost).filter(|frame| is_widget(**frame, &blocks)) {
+        match frames.get(index).filter(is_innermost).filter(|frame| is_widget(**frame, &lines)) {
             Some(frame) => found.push(Candidate { bounds: *frame, is_framed: true, lines }),
-            None => found.extend(blocks.into_iter().flat_map(unframed)),
+            None => found.extend(groups(lines, share_a_block).into_iter().filter_map(unframed)),
         }
     }
+    let fields = rules.iter().map(|rule| Bounds { top: rule.top - FIELD_HEIGHT, bottom: rule.top, ..*rule });
+    let is_empty =
+        |field: &Bounds| field.top > 0 && !marks.iter().chain(rules).any(|mark| mark.overlap(*field).area() > 0);
+    found.extend(fields.filter(is_empty).map(|bounds| Candidate { bounds, is_framed: true, lines: Vec::new() }));
     found.sort_by_key(|candidate| candidate.bounds);
     found.truncate(MAX_CANDIDATES);
     for candidate in &mut found {
@@ -48,28 +55,36 @@ pub fn candidates(Shapes { scale, frames, marks }: &Shapes) -> Vec<Candidate> {
 }
 
 /// An empty frame may be a field or a square of a board. A bar with several things side by side is no widget itself.
-fn is_widget(frame: Bounds, blocks: &[Vec<Bounds>]) -> bool {
+fn is_widget(frame: Bounds, lines: &[Bounds]) -> bool {
+    let is_icon = |line: &Bounds| line.width() < 2 * line.height();
+    let goes_on = |pair: &[Bounds]| {
+        let overlap = pair[0].overlap(pair[1]);
+        let wraps = overlap.width() > 0 && -overlap.height() <= pair[0].height().max(pair[1].height()) * 2 / 3;
+        wraps || share_a_block(pair[0], pair[1])
+    };
+    // An icon may lead the text.
+    let leads = |line: &Bounds| is_icon(line) && lines.iter().any(|text| !is_icon(text) && line.right < text.left);
+    let text: Vec<Bounds> = lines.iter().copied().filter(|line| lines.len() != 2 || !leads(line)).collect();
+    let content = around(&text);
+    let is_lost_in_a_bar = frame.width() > 8 * frame.height() && is_icon(&content)
+        || content.left > frame.centre().0
+        || frame.height() > 5 * content.height() && !is_icon(&frame);
     frame.height() <= TALLEST_WIDGET
-        && match blocks {
-            [] => frame.width() <= 16 * frame.height(),
-            [lines] => {
-                let content = around(lines);
-                let is_icon_in_a_bar = content.width() < 2 * content.height() && frame.width() > 8 * frame.height();
-                lines.len() <= MOST_LINES && !is_icon_in_a_bar
-            }
+        && match text.len() {
+            0 => frame.width() <= 16 * frame.height(),
+            1..=MOST_LINES => text.windows(2).all(goes_on) && !is_lost_in_a_bar,
             _ => false,
         }
 }
 
-fn unframed(mut lines: Vec<Bounds>) -> Vec<Candidate> {
+fn unframed(mut lines: Vec<Bounds>) -> Option<Candidate> {
     lines.sort();
-    let size = if lines.len() <= MOST_LINES { MOST_LINES } else { 1 };
-    let candidate = |lines: &[Bounds]| {
-        // What can be pressed reaches beyond the ink.
-        let margin = lines.iter().map(|line| line.height()).min().unwrap_or_default().min(30) * 2 / 3;
-        Candidate { bounds: around(lines).grown(margin), is_framed: false, lines: lines.to_vec() }
-    };
-    lines.chunks(size).map(candidate).collect()
+    let bounds = around(&lines);
+    // What can be pressed reaches beyond the ink.
+    let margin = lines.iter().map(|line| line.height()).max()?.min(30) * 2 / 3;
+    lines.truncate(MOST_LINES);
+    let candidate = Candidate { bounds: bounds.grown(margin), is_framed: false, lines };
+    (bounds.width().max(bounds.height()) >= LEAST_WIDGET).then_some(candidate)
 }
 
 fn share_a_line(one: Bounds, other: Bounds) -> bool {
@@ -81,13 +96,16 @@ fn share_a_line(one: Bounds, other: Bounds) -> bool {
     is_beside || is_above
 }
 
-/// An icon over its caption. Two lines of text stay apart, since they may be two entries of a menu.
+/// An icon over its caption, or prose. Two short lines stay apart, since they may be two entries of a menu.
 fn share_a_block(one: Bounds, other: Bounds) -> bool {
     let (upper, lower) = if one.top <= other.top { (one, other) } else { (other, one) };
     let is_icon = upper.width() < 2 * upper.height() && 5 * upper.height() > 6 * lower.height();
     let is_centred = (upper.centre().0 - lower.centre().0).abs() <= lower.height() / 2;
     let gap = lower.top - upper.bottom;
-    is_icon && is_centred && gap <= upper.height().min(2 * lower.height()) || one.overlap(other).area() > 0
+    let is_prose = upper.width() > 14 * upper.height() && one.overlap(other).width() > 0 && 2 * gap <= upper.height();
+    is_icon && is_centred && gap <= (3 * upper.height() / 2).min(5 * lower.height() / 2)
+        || is_prose
+        || one.overlap(other).area() > 0
 }
 
 fn around(parts: &[Bounds]) -> Bounds {

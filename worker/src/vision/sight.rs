@@ -6,19 +6,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use throng_shared::key::Key;
-use throng_shared::text::shape;
 use tokio::sync::OnceCell;
 
-use super::{Likeness, Picture, Recogniser, Sighted, VisionError, key_of, off_thread};
+use super::{Bounds, Likeness, Picture, Recogniser, Sighted, VisionError, key_of, off_thread};
 
 const MAX_PICTURES: usize = 500;
 /// A surface has at most this many scenes. After that, a picture belongs to the scene that it is most like.
 const MAX_SCENES: usize = 24;
 /// Pictures with no words that are this alike show one scene.
-const SAME_SCENE: f32 = 0.9;
+const SAME_LOOK: f32 = 0.9;
+/// So do moving pictures with this share of their words in common, since what moves hides some.
+const SAME_WORDS: f32 = 0.5;
+
+type Words = BTreeSet<String>;
 
 /// One picture of a surface, recognised.
 pub struct Glance {
+    /// Of the whole picture.
+    pub bounds: Bounds,
     picture_key: Key,
     widgets: Vec<Sighted>,
     /// Of its widgets alone, so that a backdrop does not count.
@@ -31,10 +36,21 @@ impl Glance {
     pub fn is_still(&self) -> bool {
         self.is_still.load(Ordering::Relaxed)
     }
+
+    pub fn words(&self) -> Words {
+        self.widgets.iter().flat_map(words_of).collect()
+    }
+
+    /// Whether the app has moved on to something else since the earlier glance.
+    pub fn replaces(&self, earlier: &Self) -> bool {
+        let words = self.words();
+        2 * words.difference(&earlier.words()).count() > words.len()
+    }
 }
 
 struct Scene {
     key: Key,
+    words: Words,
     likeness: Likeness,
 }
 
@@ -62,8 +78,9 @@ impl Sight {
             let picture = Arc::new(off_thread(move || Picture::decode(&encoded)).await?);
             let widgets = self.recogniser.recognise(&picture).await?;
             let parts: Vec<_> = widgets.iter().map(|widget| widget.bounds).collect();
+            let bounds = picture.bounds();
             let likeness = off_thread(move || Likeness::of_parts(&picture, &parts)).await;
-            Ok(Arc::new(Glance { picture_key, widgets, likeness, is_still: false.into() }))
+            Ok(Arc::new(Glance { bounds, picture_key, widgets, likeness, is_still: false.into() }))
         };
         cell.get_or_try_init(recognise).await.cloned()
     }
@@ -71,43 +88,53 @@ impl Sight {
     /// The scene that two glances in a row show, and the widgets that stayed in place between them.
     pub fn steady(&self, surface: Key, first: &Glance, second: &Glance) -> (Key, Vec<Sighted>) {
         first.is_still.fetch_or(first.picture_key == second.picture_key, Ordering::Relaxed);
-        let stayed = |widget: &&Sighted| {
+        let stayed = |widget: &Sighted| {
             first.widgets.iter().any(|earlier| match widget.label.is_empty() {
-                true => earlier == *widget,
+                true => earlier == widget,
                 // A button may pulse, and a score may count.
                 false => {
-                    shape(&earlier.label) == shape(&widget.label)
+                    !earlier.label.is_empty()
+                        && words_of(earlier) == words_of(widget)
                         && earlier.bounds.intersection_over_union(widget.bounds) >= 0.6
                 }
             })
         };
-        let widgets: Vec<Sighted> = second.widgets.iter().filter(stayed).cloned().collect();
-        // Scraps of a letter or two are often misread icons.
-        let is_word = |label: &String| label.matches(char::is_alphabetic).count() > 2;
-        let words: BTreeSet<String> = widgets.iter().map(|widget| shape(&widget.label)).filter(is_word).collect();
-        let name = match words.is_empty() {
-            true => surface.with(second.picture_key),
-            false => words.iter().fold(surface, |key, word| key.and(word)),
-        };
-
+        let words: Words = second.widgets.iter().filter(|widget| stayed(widget)).flat_map(words_of).collect();
         let mut scenes = self.scenes.lock();
         let scenes = scenes.entry(surface).or_default();
-        if scenes.iter().any(|scene| scene.key == name) {
-            return (name, widgets);
-        }
-        // Where things move, the picture differs from itself, and so may it from its scene.
-        let enough = SAME_SCENE * first.likeness.similarity(&second.likeness).powi(2);
-        let alike = scenes.iter().map(|scene| (scene.likeness.similarity(&second.likeness), scene.key));
-        match alike.max_by(|one, other| one.0.total_cmp(&other.0)) {
-            Some((similarity, key)) if scenes.len() >= MAX_SCENES || words.is_empty() && similarity >= enough => {
-                (key, widgets)
-            }
-            _ => {
-                scenes.push(Scene { key: name, likeness: second.likeness.clone() });
-                (name, widgets)
-            }
-        }
+        let index = scene_among(scenes, &words, first, second).unwrap_or_else(|| {
+            let start = if words.is_empty() { surface.with(second.picture_key) } else { surface };
+            let key = words.iter().fold(start, |key, word| key.and(word));
+            scenes.push(Scene { key, words, likeness: second.likeness.clone() });
+            scenes.len() - 1
+        });
+        // Something may have passed over it in the first picture.
+        let belongs = |words: Words| !words.is_empty() && words.is_subset(&scenes[index].words);
+        let widgets = second.widgets.iter().filter(|widget| stayed(widget) || belongs(words_of(widget)));
+        (scenes[index].key, widgets.cloned().collect())
     }
+}
+
+/// Without numbers, and without scraps of a letter or two, which are often misread icons.
+fn words_of(widget: &Sighted) -> Words {
+    let words = widget.label.split(|letter: char| !letter.is_alphabetic());
+    words.filter(|word| word.chars().count() > 2).map(str::to_lowercase).collect()
+}
+
+/// The position of the known scene that two glances show, unless they show a new one.
+fn scene_among(scenes: &[Scene], words: &Words, first: &Glance, second: &Glance) -> Option<usize> {
+    let closeness = |scene: &Scene| match scene.words.union(words).count() {
+        0 => scene.likeness.similarity(&second.likeness),
+        either => scene.words.intersection(words).count() as f32 / either as f32,
+    };
+    let enough = match (words.is_empty(), first.picture_key == second.picture_key) {
+        // Where things move, the picture differs from itself, and so may it from its scene.
+        (true, _) => SAME_LOOK * first.likeness.similarity(&second.likeness).powi(2),
+        (false, true) => 1.0,
+        (false, false) => SAME_WORDS,
+    };
+    let (index, best) = scenes.iter().map(closeness).enumerate().max_by(|one, other| one.1.total_cmp(&other.1))?;
+    (best >= enough || scenes.len() >= MAX_SCENES).then_some(index)
 }
 
 #[cfg(test)]
@@ -148,6 +175,7 @@ mod tests {
             let widgets =
                 vec![Sighted { role: Default::default(), label: "x".repeat(length), bounds: picture.bounds() }];
             let glance = Glance {
+                bounds: picture.bounds(),
                 picture_key: Key(0),
                 widgets,
                 likeness: Likeness::of_parts(&picture, &[]),

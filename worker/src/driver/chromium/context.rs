@@ -14,7 +14,8 @@ use throng_shared::screen::{Anomaly, Screen};
 use super::connection::{BROWSER, DEADLINE};
 use super::tabs::{Shared, State, Tab};
 use super::{Chromium, VIEWPORT, firewall, script};
-use crate::driver::{Act, Driver, DriverError, Event, Hidden, Look, Outcome, Pace, Pointer, Result};
+use crate::driver::{Act, Adopted, Driver, DriverError, Event, Hidden, Look, Outcome, Pace, Pointer, Result};
+use crate::vision::Bounds;
 
 pub struct Context {
     pub browser: Arc<Chromium>,
@@ -168,6 +169,14 @@ impl Driver for Context {
 
     async fn point_at(&mut self, widget: u32) -> Result<Pointer> {
         self.pointer(widget).await
+    }
+
+    async fn picture_of(&mut self, surface: u32) -> Result<Vec<u8>> {
+        self.capture_surface(surface).await
+    }
+
+    async fn adopt(&mut self, surface: u32, parts: &[Bounds]) -> Result<Vec<Option<Adopted>>> {
+        self.evaluate(&format!("__throng.adopt({surface}, {})", json!(parts))).await
     }
 
     async fn misfits(&mut self) -> Result<Vec<Anomaly>> {

@@ -43,12 +43,22 @@ struct Range {
 impl Context {
     pub async fn capture(&self, hidden: &Hidden<'_>) -> Result<Vec<u8>> {
         self.evaluate::<()>(&format!("__throng.mask({})", json!(hidden))).await?;
-        let picture = self
-            .ask::<Value>("Page.captureScreenshot", json!({"format": "jpeg", "quality": 60, "optimizeForSpeed": true}))
-            .await;
+        let jpeg = self.shoot(json!({"format": "jpeg", "quality": 60, "optimizeForSpeed": true})).await;
         self.evaluate::<()>("__throng.unmask()").await?;
-        let jpeg = BASE64_STANDARD.decode(picture?["data"].as_str().unwrap_or_default());
-        jpeg.map_err(|error| DriverError::Refused("a screenshot", error.to_string()))
+        jpeg
+    }
+
+    pub async fn capture_surface(&self, surface: u32) -> Result<Vec<u8>> {
+        let clip: Value = self.evaluate(&format!("__throng.expose({surface})")).await?;
+        let png = self.shoot(json!({"format": "png", "clip": clip, "optimizeForSpeed": true})).await;
+        self.evaluate::<()>("__throng.scrollBack()").await?;
+        png
+    }
+
+    async fn shoot(&self, params: Value) -> Result<Vec<u8>> {
+        let picture: Value = self.ask("Page.captureScreenshot", params).await?;
+        let encoded = BASE64_STANDARD.decode(picture["data"].as_str().unwrap_or_default());
+        encoded.map_err(|error| DriverError::Refused("a screenshot", error.to_string()))
     }
 
     pub async fn pointer(&self, widget: u32) -> Result<Pointer> {

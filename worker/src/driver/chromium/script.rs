@@ -14,6 +14,7 @@ const MODULES: &[&str] = &[
     include_str!("../../../page/layout.js"),
     include_str!("../../../page/selector.js"),
     include_str!("../../../page/act.js"),
+    include_str!("../../../page/drawn.js"),
     include_str!("../../../page/mask.js"),
     include_str!("../../../page/audit.js"),
     include_str!("../../../page/main.js"),

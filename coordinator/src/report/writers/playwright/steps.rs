@@ -1,7 +1,7 @@
 //! A trail's steps as statements of a test.
 
 use throng_shared::report::BugStep;
-use throng_shared::screen::Role;
+use throng_shared::screen::{Role, drawn_at};
 use throng_shared::trail::{Action, Step, Target};
 
 use super::{fresh, string};
@@ -51,8 +51,12 @@ fn action(step: &Step, repeats: bool) -> String {
 }
 
 fn locator(target: &Target) -> String {
-    if !target.selectors.is_empty() {
-        let selectors: Vec<String> = target.selectors.iter().map(|selector| string(selector)).collect();
+    let selectors: Vec<String> = target.selectors.iter().map(|selector| string(selector)).collect();
+    if let Some((x, y)) = drawn_at(&target.name) {
+        let canvas = if selectors.is_empty() { string("canvas:visible") } else { selectors.join(", ") };
+        return format!("app.drawnOn(app.find({canvas}), {x}, {y})");
+    }
+    if !selectors.is_empty() {
         return format!("app.find({})", selectors.join(", "));
     }
     let facts = [

@@ -104,6 +104,17 @@ class App {
     return scope.locator(own).first();
   }
 
+  /** A widget that is drawn on a canvas, by its centre. @param {Locator} canvas @param {number} x @param {number} y */
+  drawnOn(canvas, x, y) {
+    // The canvas may be one of a stack, in which another takes the click.
+    const at = { position: { x, y }, force: true };
+    return {
+      click: (options = {}) => canvas.click({ ...at, ...options }),
+      hover: () => canvas.hover(at),
+      press: (/** @type {string} */ key) => canvas.press(key),
+    };
+  }
+
   /** @param {{ role?: any, label?: string, name?: string, testId?: string, row?: string, nth?: number }} widget */
   findLike({ role, label = "", name, testId, row = "", nth = 0 }) {
     const marker = this.fresh(row).match(MARKER)?.[0];

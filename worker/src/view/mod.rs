@@ -1,5 +1,7 @@
 //! A screen as an agent gets it: only the widgets that it may use.
 
+pub mod doubts;
+
 use throng_shared::key::Key;
 use throng_shared::screen::{Screen, Widget};
 
@@ -20,7 +22,8 @@ pub struct View {
 
 impl View {
     pub fn new(mut screen: Screen, crowd: &Crowd) -> Self {
-        let reasons = guard::review(&screen, &crowd.scope, &crowd.accounts);
+        let mut reasons = guard::review(&screen, &crowd.scope, &crowd.accounts);
+        doubts::add(&screen, crowd, &mut reasons);
         let all_keys: Vec<Key> = screen.widgets.iter().map(Widget::key).collect();
         let id = screen.id_by(&all_keys);
         let (mut keys, mut spared) = (Vec::new(), Vec::new());
