@@ -1,6 +1,7 @@
 //! The one binary: arguments, progress and exit codes.
 
 mod campaign;
+mod collect;
 mod commands;
 mod consent;
 mod files;

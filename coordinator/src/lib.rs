@@ -1,9 +1,15 @@
 //! The coordinator: plans campaigns, leases assignments, stores results and folds them into the report.
 
-mod follow_up;
+mod artifacts;
+pub mod report;
 mod schedule;
+mod seal;
+mod server;
 mod service;
 pub mod store;
+mod watch;
 
-pub use service::{Coordinator, ServeError};
-pub mod report;
+pub use artifacts::Artifacts;
+pub use schedule::Figures;
+pub use seal::Seal;
+pub use server::{Coordinator, ServeError, Settings};

@@ -5,6 +5,9 @@ use serde::de::DeserializeOwned;
 
 use crate::{Bytes, MAX_MESSAGE_BYTES};
 
+/// The most entries of a log that one read returns.
+pub const PAGE: usize = 1024;
+
 #[derive(Debug, thiserror::Error)]
 #[error("a peer sent a {what} that this version of Throng cannot read ({cause}); run the same version everywhere")]
 pub struct Unreadable {

@@ -3,10 +3,9 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::time::Duration;
 
-use throng_coordinator::Coordinator;
-use throng_coordinator::store::MemoryStore;
+use throng_coordinator::{Artifacts, Coordinator, Settings};
 use throng_proto::access::Token;
 
 #[derive(clap::Args)]
@@ -28,10 +27,11 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let scratch = tempfile::Builder::new().prefix("throng-artifacts-").tempdir()?;
     let images = args.artifacts.as_deref().unwrap_or(scratch.path());
     anyhow::ensure!(!images.to_string_lossy().contains("://"), "--artifacts takes a folder");
-    let coordinator =
-        Coordinator::bind(args.listen, Token::from_environment()?, Arc::new(MemoryStore::default()), images).await?;
+    let local = Settings::local(Token::from_environment()?, Artifacts::scratch(images)?);
+    let retention = Some(Duration::from_secs(3600));
+    let coordinator = Coordinator::bind(Settings { address: args.listen, retention, ..local }).await?;
     let interrupted = super::interruption()?;
     eprintln!("The coordinator is at http://{}", coordinator.address());
-    interrupted.run_until_cancelled(coordinator.serve()).await.transpose()?;
+    coordinator.serve(interrupted).await?;
     Ok(ExitCode::SUCCESS)
 }

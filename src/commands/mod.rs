@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod campaigns;
 mod coordinator;
 mod demo;
 mod doctor;
@@ -18,6 +19,8 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
+
+pub use report::summarise;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -43,6 +46,8 @@ pub enum Command {
     Coordinator(coordinator::Args),
     /// Run agents for a coordinator
     Worker(worker::Args),
+    /// List, watch, fetch and cancel the campaigns of a coordinator
+    Campaigns(campaigns::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -65,6 +70,7 @@ impl Command {
             Self::Doctor => block_on(doctor::run()),
             Self::Coordinator(args) => block_on(coordinator::run(args)),
             Self::Worker(args) => block_on(worker::run(args)),
+            Self::Campaigns(args) => block_on(campaigns::run(args)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut crate::Cli::command(), "throng", &mut script);

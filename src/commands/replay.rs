@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use throng_coordinator::report::{RunFolder, wording};
-use throng_proto::access::Client;
+use throng_coordinator::report::{Gate, RunFolder, wording};
 use throng_proto::{Bytes, document};
 use throng_shared::campaign::Recheck;
 use throng_shared::record::{Record, Replayed};
@@ -17,7 +16,7 @@ use url::Url;
 use super::print;
 use crate::campaign::{self, AppArgs};
 use crate::consent;
-use crate::follow::Service;
+use crate::follow::{Service, Until};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -67,10 +66,9 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let hint = "name a running copy of the app with --target (`throng demo --serve PORT` serves the demo)";
     throng_worker::http::probe(&campaign).await.map_err(|error| anyhow::anyhow!("{error}, or {hint}"))?;
 
-    let images = tempfile::tempdir()?;
     let mut waiting: BTreeMap<BugId, Recheck> = bugs.into_iter().map(|bug| (bug.bug.clone(), bug)).collect();
     let (mut reproduced, mut fixed, mut broken) = (0, 0, 0);
-    let tell = async |records: &[Bytes], _: &mut Client| {
+    let tell = async |records: &[Bytes]| {
         for document in records {
             let Record::Recheck(result) = document::decode(document)? else { continue };
             let Some(Recheck { bug, finding }) = waiting.remove(&result.bug) else { continue };
@@ -91,7 +89,9 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         }
         Ok(())
     };
-    Service::local(images.path(), 0, args.headed).await?.follow(&campaign, &super::interruption()?, tell).await?;
+    let (mut service, interrupted) = (Service::local(0, args.headed).await?, super::interruption()?);
+    service.submit(&campaign, &Gate::default()).await?;
+    service.follow(&campaign.plan, Until::EndOrCancel, &interrupted, tell).await?;
     let unchecked = broken + waiting.len();
     print(&format!("\n{reproduced} reproduced, {fixed} fixed, {unchecked} not checked\n"));
     Ok(ExitCode::from(if reproduced > 0 {

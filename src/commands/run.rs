@@ -5,17 +5,16 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use throng_coordinator::report::{Baseline, Ledger, RunFolder, write_atomically};
-use throng_proto::access::Client;
-use throng_proto::{Bytes, ImageRef, document};
+use throng_coordinator::report::{Baseline, RunFolder, wording};
 use throng_shared::campaign::{Campaign, MAX_AGENTS, Parts};
-use throng_shared::record::Record;
 use throng_worker::http;
+use tracing::Instrument;
 use url::Url;
 
-use super::report::{GateArgs, summarise};
+use super::report::GateArgs;
 use crate::campaign::{self, AppArgs};
-use crate::follow::Service;
+use crate::collect::collect;
+use crate::follow::{Service, Until};
 use crate::model::ModelArgs;
 use crate::progress::Progress;
 use crate::{consent, files};
@@ -71,6 +70,12 @@ pub struct CrowdArgs {
     /// Use this coordinator and its workers, and none in this process
     #[arg(long, value_name = "URL")]
     coordinator: Option<String>,
+    /// Submit the campaign, print its id and leave; `throng campaigns` comes back to it
+    #[arg(long, requires = "coordinator", conflicts_with = "out")]
+    detach: bool,
+    /// How long to wait for a first worker, or for a coordinator that has gone [default: 5m]
+    #[arg(long, value_name = "TIME", value_parser = campaign::duration, requires = "coordinator")]
+    wait: Option<Duration>,
     /// The browser that agents use
     #[arg(long, value_parser = ["chromium"], default_value = "chromium")]
     browser: String,
@@ -145,50 +150,33 @@ pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode
     }
     http::reset_data(&campaign.plan.target, &campaign.config).await?;
     let interrupted = super::interruption()?;
-    let mut folder = RunFolder::create(&out, &gate)?;
     let mut service = match remote {
         Some(service) => service,
-        None => Service::local(&folder.images_dir(), args.agents.min(throng_worker::slots_for_memory()), false).await?,
+        None => Service::local(args.agents.min(throng_worker::slots_for_memory()), false).await?,
     };
-    let mut progress = Progress::start(&campaign.plan);
+    service.wait = args.wait.unwrap_or(service.wait);
+    let asked_for = campaign.plan.clone();
     // Slow preparations come out of the budget.
     campaign.plan.duration_ms -= (began.elapsed().as_secs() * 1000).min(campaign.plan.duration_ms / 2);
 
-    let mut ledger = Ledger::default();
-    let keep = async |records: &[Bytes], client: &mut Client| {
-        for document in records {
-            let record: Record = document::decode(document)?;
-            fetch_images(&record, &folder.images_dir(), client).await?;
-            folder.append(document)?;
-            progress.note(&record);
-            ledger.add(record);
+    let id = &campaign.plan.id;
+    let traced = async {
+        if args.detach {
+            service.submit(&campaign, &gate).await?;
+            super::print(&format!("{id}\n"));
+            let coordinator = wording::shell_word(args.coordinator.as_deref().unwrap_or_default().as_ref());
+            eprintln!("Follow it with: throng campaigns --coordinator {coordinator} watch {id}");
+            return Ok(ExitCode::SUCCESS);
         }
-        if !records.is_empty() {
-            folder.flush()?;
-        }
-        progress.update(&ledger);
-        Ok(())
+        // A refused campaign leaves the folder free for the next try.
+        std::fs::create_dir_all(&out).with_context(|| format!("could not create {}", out.display()))?;
+        service.submit(&campaign, &gate).await?;
+        let folder = match RunFolder::create(&out, &gate) {
+            Ok(folder) => folder,
+            Err(error) => return service.cancel(id).await.and(Err(error.into())),
+        };
+        let progress = Some(Progress::start(&asked_for));
+        collect(service, &campaign.plan, Until::EndOrCancel, folder, progress, &interrupted).await
     };
-    let followed = service.follow(&campaign, &interrupted, keep).await;
-    drop((progress, service));
-    match followed {
-        Err(error) if ledger.plan().is_none() => return Err(error),
-        Err(error) => eprintln!("error: {error:#}"),
-        Ok(()) => {}
-    }
-    let report = ledger.report(&gate);
-    folder.write_reports(&report).with_context(|| {
-        format!("the results are kept; run `throng report {}` once that is put right", out.display())
-    })?;
-    Ok(summarise(&report, &out))
-}
-
-/// A local coordinator has put the pictures there already. One that could not store a picture has none to give.
-async fn fetch_images(record: &Record, folder: &Path, client: &mut Client) -> anyhow::Result<()> {
-    for id in record.images().into_iter().filter(|id| !folder.join(id.as_str()).exists()) {
-        if let Ok(image) = client.get_image(ImageRef { id: id.as_str().to_owned() }).await {
-            write_atomically(&folder.join(id.as_str()), &image.get_ref().jpeg)?;
-        }
-    }
-    Ok(())
+    traced.instrument(tracing::info_span!("campaign", id, agents = args.agents)).await
 }

@@ -83,7 +83,7 @@ fn a_stopped_worker_hands_over_and_a_lost_coordinator_still_leaves_a_report() {
     let app = App::serve(pages("faults"));
     let (coordinator, address) = coordinator(&[]);
     let mut leaving = worker(&address, 1, &[]);
-    let flags = format!("--coordinator {address} --agents 1 --duration 5m --without heuristics --out run");
+    let flags = format!("--coordinator {address} --agents 1 --duration 5m --wait 4s --without heuristics --out run");
     let mut run = Background::start(&format!("run {}/throws.html {flags}", app.origin), &[]);
     run.await_words("found exception");
 
@@ -159,18 +159,21 @@ fn a_worker_refuses_a_loopback_target_from_another_host() {
         rules: Vec::new(),
         signs_in: false,
     };
-    let watch = WatchRequest { campaign: plan.id.clone(), cursor: 0 };
+    let watch = WatchRequest { campaign: plan.id.clone(), ..Default::default() };
     let campaign = Campaign { plan, config: Default::default(), host: "elsewhere".to_owned(), rechecks: Vec::new() };
 
     let records = tokio::runtime::Runtime::new().unwrap().block_on(async {
         let mut client = access::client(&address, Token::default()).unwrap();
-        client.submit(SubmitRequest { campaign: document::encode(&campaign) }).await.unwrap();
+        client.submit(SubmitRequest { campaign: document::encode(&campaign), ..Default::default() }).await.unwrap();
         let (mut stream, mut records) = (client.watch(watch).await.unwrap().into_inner(), Vec::<Record>::new());
         while let Some(results) = stream.message().await.unwrap() {
             records.extend(results.records.iter().map(|record| document::decode(record).unwrap()));
         }
         records
     });
-    assert!(records.iter().any(|record| matches!(record, Record::Notice(Notice::Refused(_)))), "{records:?}");
+    assert!(
+        records.iter().any(|record| matches!(record, Record::Notice(Notice::Waiting(why)) if why.contains("loopback"))),
+        "{records:?}"
+    );
     assert_eq!(app.count(""), 0);
 }

@@ -1,26 +1,38 @@
 //! A worker's part in one campaign: the assignments that it holds, and its exchange with the coordinator.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use futures::future::{BoxFuture, try_join_all};
+use parking_lot::Mutex;
 use throng_proto::access::Client;
-use throng_proto::{Batch, Image, Lease, LeaseRef, document};
-use throng_shared::campaign::{Assignment, Campaign};
-use throng_shared::record::{AgentState, Notice, Progress, Record};
+use throng_proto::{Description, Image, LEASE_TERM, Lease, LeaseRef, document, retry, trace};
+use throng_shared::campaign::Assignment;
+use throng_shared::record::{AgentState, Progress, Record};
 use tokio::task::JoinHandle;
-use tonic::Status;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use tonic::{Code, Status};
+use tracing::Instrument;
 
 use crate::agent::Agent;
+use crate::check;
 use crate::crowd::Crowd;
-use crate::{check, host_name};
+
+pub const BEAT: Duration = Duration::from_millis(150);
+const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
+/// How long past a campaign's budget the worker still tries to deliver.
+const LONGEST_DELAY_MS: u64 = 3_600_000;
+const IMAGES_AT_ONCE: usize = 8;
 
 pub struct Engagement {
     crowd: Arc<Crowd>,
-    held: Vec<Held>,
-    facts_cursor: u64,
-    /// Why this worker will not serve the campaign.
-    refusal: Option<String>,
+    trace: String,
+    held: Mutex<Vec<Held>>,
+    /// When the last acknowledged renewal was sent.
+    renewed: Mutex<Instant>,
     /// Replays that restore the app's data, or that a person watches, take turns.
     turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -38,45 +50,34 @@ impl Drop for Held {
 }
 
 impl Engagement {
-    pub fn new(campaign: Campaign, elapsed: Duration, headed: bool) -> Self {
-        let refusal = (campaign.plan.target_is_loopback() && campaign.host != host_name()).then(|| {
-            format!(
-                "{} is another app for the worker on {}; give an address that every worker can reach",
-                campaign.plan.target,
-                host_name()
-            )
-        });
-        let crowd = Arc::new(Crowd::new(campaign, elapsed, headed));
-        if let Some(reason) = &refusal {
-            crowd.notice(reason, Notice::Refused(reason.clone()));
-        }
-        Self { crowd, held: Vec::new(), facts_cursor: 0, refusal, turn: Arc::default() }
-    }
-
-    pub fn is_refused(&self) -> bool {
-        self.refusal.is_some()
-    }
-
-    /// Whether the campaign's time is so long over that nothing more can be delivered.
-    pub fn is_stale(&self) -> bool {
-        self.crowd.now_ms() > self.crowd.plan.duration_ms + 60_000
+    pub fn new(description: Description, headed: bool) -> Result<Self, Status> {
+        let (campaign, elapsed) = (document::decode(&description.campaign)?, description.elapsed_ms);
+        Ok(Self {
+            crowd: Arc::new(Crowd::new(campaign, Duration::from_millis(elapsed), headed)),
+            trace: description.trace,
+            held: Mutex::default(),
+            renewed: Mutex::new(Instant::now()),
+            turn: Arc::default(),
+        })
     }
 
     /// How many explorers and how many checkers are at work.
     pub fn load(&self) -> (u32, u32) {
-        let explorers = self.held.iter().filter(|held| held.explores).count();
-        (explorers as u32, (self.held.len() - explorers) as u32)
+        let held = self.held.lock();
+        let explorers = held.iter().filter(|held| held.explores).count();
+        (explorers as u32, (held.len() - explorers) as u32)
     }
 
-    pub fn start(&mut self, lease: Lease) -> Result<(), Status> {
+    /// While its own leases may have lapsed, a worker that asked for more would get those, and start them over.
+    pub fn wants_more(&self) -> bool {
+        self.renewed.lock().elapsed() < LEASE_TERM / 2 && !self.crowd.outbox.unsent.lock().is_full()
+    }
+
+    pub fn start(&self, lease: Lease) -> Result<(), Status> {
         let (id, crowd) = (lease.id.unwrap_or_default(), Arc::clone(&self.crowd));
-        if self.is_refused() {
-            crowd.outbox.unsent.lock().released.push_back(id);
-            return Ok(());
-        }
         let assignment = document::decode(&lease.assignment)?;
         let explores = matches!(assignment, Assignment::Explore { .. });
-        let task = match assignment {
+        let work: BoxFuture<'static, ()> = match assignment {
             // An agent whose turn comes too late has nothing to report, unless it was at work on a worker that was lost.
             Assignment::Explore { agent } if crowd.until(crowd.plan.exploration_ms()).is_zero() => {
                 let (at_ms, (tally, environment)) = (crowd.now_ms(), Default::default());
@@ -92,90 +93,125 @@ impl Engagement {
                     glimpse: None,
                 };
                 (lease.steps_taken > 0).then(|| crowd.outbox.record(&Record::Progress(Box::new(progress))));
-                tokio::spawn(async {})
+                Box::pin(async {})
             }
-            Assignment::Explore { agent } => {
-                tokio::spawn(Agent::new(crowd, agent, id.attempt, lease.steps_taken).run())
-            }
-            Assignment::Confirm { round, finding } => tokio::spawn(check::confirm(crowd, round, *finding)),
+            Assignment::Explore { agent } => Box::pin(Agent::new(crowd, agent, id.attempt, lease.steps_taken).run()),
+            Assignment::Confirm { round, finding } => Box::pin(check::confirm(crowd, round, *finding)),
             Assignment::Recheck(recheck) => {
                 let takes_turns = crowd.is_headed() || crowd.plan.agents == 0 && crowd.scope.config.reset.is_some();
                 let turn = if takes_turns { Arc::clone(&self.turn) } else { Arc::default() };
-                tokio::spawn(async move {
+                Box::pin(async move {
                     let _turn = turn.lock().await;
                     check::recheck(crowd, *recheck).await;
                 })
             }
         };
-        self.held.push(Held { lease: id, explores, task });
+        let span = tracing::info_span!("assignment", id = id.assignment, attempt = id.attempt);
+        let task = tokio::spawn(work.instrument(trace::under(&self.trace, span)));
+        self.held.lock().push(Held { lease: id, explores, task });
         Ok(())
     }
 
-    /// Gives every assignment back, so that another worker can take it at once.
-    pub fn resign(&mut self) {
-        self.crowd.outbox.unsent.lock().released.extend(self.held.drain(..).map(|held| held.lease.clone()));
+    /// Gives back the explorer that started last, to make room for another campaign.
+    pub fn give_way(&self) {
+        let mut held = self.held.lock();
+        if let Some(last) = held.iter().rposition(|held| held.explores && !held.task.is_finished()) {
+            self.crowd.outbox.unsent.lock().release(held.remove(last).lease.clone());
+        }
     }
 
-    /// Sends what is in the outbox and applies the reply. Says whether the campaign goes on.
-    pub async fn exchange(&mut self, client: &mut Client) -> Result<bool, Status> {
-        let outbox = Arc::clone(&self.crowd.outbox);
-        let finished = self.held.extract_if(.., |held| held.task.is_finished());
-        outbox.unsent.lock().completed.extend(finished.map(|held| held.lease.clone()));
+    /// Stops every assignment and gives it back, so that another worker can take it at once.
+    pub fn resign(&self) {
+        self.settle(true);
+    }
 
-        // The batch is fixed first, so every picture that it names is stored before it is.
-        let (batch, images) = {
-            let unsent = outbox.unsent.lock();
-            let records: Vec<_> = unsent.records.iter().take(document::fitting(&unsent.records)).cloned().collect();
-            // An assignment is complete only when all that it found has been delivered.
-            let (done, waiting) = if records.len() == unsent.records.len() {
-                (unsent.completed.len(), 0)
-            } else {
-                (0, unsent.completed.len())
-            };
-            let batch = Batch {
-                campaign: self.crowd.plan.id.clone(),
-                facts: unsent.facts.iter().take(document::fitting(&unsent.facts)).cloned().collect(),
-                facts_cursor: self.facts_cursor,
-                held: self
-                    .held
-                    .iter()
-                    .map(|held| &held.lease)
-                    .chain(unsent.completed.iter().take(waiting))
-                    .cloned()
-                    .collect(),
-                completed: unsent.completed.iter().take(done).cloned().collect(),
-                released: unsent.released.iter().cloned().collect(),
-                records,
-            };
-            (batch, unsent.images.clone())
-        };
-        for jpeg in images {
-            match client.put_image(Image { jpeg }).await {
-                Err(status) if status.code() == tonic::Code::ResourceExhausted => {
-                    tracing::warn!("{}", status.message())
-                }
-                other => drop(other?),
+    /// Ends the leases of finished assignments, and gives all others back if the worker `resigns`.
+    fn settle(&self, resigns: bool) {
+        let (mut held, mut unsent) = (self.held.lock(), self.crowd.outbox.unsent.lock());
+        held.extract_if(.., |held| held.task.is_finished()).for_each(|held| unsent.complete(held.lease.clone()));
+        if resigns || unsent.is_full() {
+            held.drain(..).for_each(|held| unsent.release(held.lease.clone()));
+        }
+    }
+
+    /// Goes on until the campaign has ended or, after `stop`, until everything has been handed in.
+    pub async fn run(&self, client: Client, stop: CancellationToken) -> Result<(), Status> {
+        tokio::select! {
+            ended = self.keep_exchanging(client.clone(), stop) => ended,
+            never = self.keep_uploading(client) => never,
+        }
+    }
+
+    async fn keep_exchanging(&self, mut client: Client, stop: CancellationToken) -> Result<(), Status> {
+        let (mut facts_cursor, mut pauses) = (0, retry::pauses());
+        while self.crowd.now_ms() < self.crowd.plan.duration_ms + LONGEST_DELAY_MS {
+            self.settle(stop.is_cancelled());
+            if stop.is_cancelled() && self.crowd.outbox.unsent.lock().is_empty() {
+                break;
             }
-            outbox.unsent.lock().images.pop_front();
+            let pause = match self.exchange(&mut client, &mut facts_cursor).await {
+                Ok(Some(pause)) => {
+                    pauses = retry::pauses();
+                    pause
+                }
+                Err(status) if retry::is_transient(&status) => pauses.next().unwrap_or_default(),
+                Err(status) if status.code() != Code::NotFound => return Err(status),
+                _ => break,
+            };
+            sleep(pause).await;
         }
-        let sent = (batch.records.len(), batch.facts.clone(), batch.completed.len(), batch.released.len());
-        let reply = client.exchange(batch).await?.into_inner();
-        {
-            let mut unsent = outbox.unsent.lock();
-            unsent.records.drain(..sent.0);
-            unsent.facts.drain(..sent.1.len());
-            unsent.completed.drain(..sent.2);
-            unsent.released.drain(..sent.3);
+        Ok(())
+    }
+
+    /// Sends what is in the outbox and applies the reply. Gives the time until the next, if the campaign goes on.
+    async fn exchange(&self, client: &mut Client, facts_cursor: &mut u64) -> Result<Option<Duration>, Status> {
+        let (crowd, sent) = (&self.crowd, Instant::now());
+        let mut batch = crowd.outbox.unsent.lock().batch();
+        (batch.campaign, batch.facts_cursor) = (crowd.plan.id.clone(), *facts_cursor);
+        let renews = self.renewed.lock().elapsed() > RENEWAL_INTERVAL;
+        if renews {
+            batch.held.extend(self.held.lock().iter().map(|held| held.lease.clone()));
+        }
+        let reply = client.exchange(batch.clone()).await?.into_inner();
+        crowd.outbox.unsent.lock().acknowledge(&batch);
+        if renews {
+            *self.renewed.lock() = sent;
         }
 
-        self.held.retain(|held| !reply.lost.contains(&held.lease));
-        self.facts_cursor = reply.facts_cursor;
-        self.crowd.turn_ms.store(reply.turn_ms.unwrap_or(u64::MAX), Ordering::Relaxed);
-        self.crowd.checks_waiting.store(reply.checks_waiting, Ordering::Relaxed);
-        let own: std::collections::HashSet<_> = sent.1.iter().map(|fact| &fact[..]).collect();
+        self.held.lock().retain(|held| !reply.lost.contains(&held.lease));
+        crowd.turn_ms.store(reply.turn_ms.unwrap_or(u64::MAX), Ordering::Relaxed);
+        crowd.checks_waiting.store(reply.checks_waiting, Ordering::Relaxed);
+        crowd.is_watched.store(reply.watched, Ordering::Relaxed);
+        *facts_cursor = reply.facts_cursor;
+        let own: HashSet<&[u8]> = batch.facts.iter().map(|fact| &fact[..]).collect();
         for fact in &reply.facts {
-            self.crowd.hear(fact, own.contains(&fact[..]))?;
+            crowd.hear(fact, own.contains(&fact[..]))?;
         }
-        Ok(!reply.ended)
+        let is_behind = reply.facts.len() >= document::PAGE;
+        Ok((!reply.ended).then_some(if is_behind { Duration::ZERO } else { BEAT }))
+    }
+
+    /// Screenshots travel beside the exchange, so that a slow artifact store costs no lease and no finding.
+    async fn keep_uploading(&self, client: Client) -> Result<(), Status> {
+        let (unsent, mut has_complained) = (&self.crowd.outbox.unsent, false);
+        loop {
+            let images = unsent.lock().next_images(IMAGES_AT_ONCE);
+            let uploads = images.into_iter().map(|jpeg| {
+                let (mut client, campaign) = (client.clone(), self.crowd.plan.id.clone());
+                async move { client.put_image(Image { campaign, jpeg }).await }
+            });
+            match try_join_all(uploads).await {
+                Ok(stored) if stored.is_empty() => sleep(BEAT / 5).await,
+                Ok(stored) => unsent.lock().acknowledge_images(stored.len()),
+                Err(status) if retry::is_transient(&status) => sleep(2 * BEAT).await,
+                Err(status) => {
+                    if status.code() != Code::NotFound && !std::mem::replace(&mut has_complained, true) {
+                        tracing::warn!("findings go ahead of their screenshots: {}", status.message());
+                    }
+                    unsent.lock().stop_waiting_for_images();
+                    sleep(2 * BEAT).await;
+                }
+            }
+        }
     }
 }

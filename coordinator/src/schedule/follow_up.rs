@@ -2,11 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use throng_proto::document;
 use throng_shared::campaign::Assignment;
 use throng_shared::finding::Finding;
 use throng_shared::key::Key;
 use throng_shared::record::Record;
 use throng_shared::signature::BugId;
+use tonic::Status;
+
+use crate::store::{Store, Work};
 
 /// A sighting that does not replay may have depended on luck, so later ones get a chance.
 const ROUNDS: u32 = 3;
@@ -14,7 +18,9 @@ const ROUNDS: u32 = 3;
 #[derive(Default)]
 pub struct FollowUp {
     /// How far the results log has been read.
-    pub cursor: u64,
+    cursor: u64,
+    /// Derived, and not yet known to be in the queue.
+    unoffered: Vec<Work>,
     bugs: HashMap<BugId, Rounds>,
     responsive: HashSet<Key>,
     steps: BTreeMap<(u32, u32), u64>,
@@ -29,7 +35,28 @@ struct Rounds {
 }
 
 impl FollowUp {
-    pub fn read(&mut self, record: Record) -> Option<Assignment> {
+    /// Reads the log to its first `results` entries at least, and queues what they call for. A call
+    /// that fails or is dropped is made up for by the next.
+    pub async fn catch_up(&mut self, store: &dyn Store, campaign: &str, results: u64) -> Result<(), Status> {
+        while self.cursor < results {
+            let page = store.results(campaign, self.cursor).await?;
+            if page.is_empty() {
+                break;
+            }
+            for record in page {
+                let assignment = self.read(document::decode(&record)?);
+                self.unoffered.extend(assignment.as_ref().map(Work::from));
+                self.cursor += 1;
+            }
+        }
+        if !self.unoffered.is_empty() {
+            store.offer(campaign, self.unoffered.clone()).await?;
+            self.unoffered.clear();
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, record: Record) -> Option<Assignment> {
         match record {
             Record::Sighting(sighting) => {
                 let id = sighting.finding.signature.id();
