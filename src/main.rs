@@ -8,12 +8,11 @@ mod files;
 mod follow;
 mod model;
 mod progress;
+mod telemetry;
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tracing_subscriber::EnvFilter;
 
 const USAGE_OR_SET_UP: u8 = 2;
 
@@ -26,11 +25,7 @@ pub struct Cli {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    let filter = EnvFilter::try_from_env("THRONG_LOG").unwrap_or_else(|_| EnvFilter::new(command.log_level()));
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
-    log.with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal()).init();
-    command.run().unwrap_or_else(|error| {
+    Cli::parse().command.run().unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::from(USAGE_OR_SET_UP)
     })

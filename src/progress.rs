@@ -44,9 +44,14 @@ impl Progress {
 
     /// Passes on at once what the user would otherwise learn only when the budget has run out.
     pub fn note(&self, record: &Record) {
-        if let Record::Notice(Notice::Refused(reason)) = record {
-            self.bar.suspend(|| eprintln!("warning: {}", wording::one_line(reason)));
-        }
+        let warning = match record {
+            Record::Notice(Notice::Refused(reason) | Notice::Waiting(reason)) => reason.clone(),
+            Record::Notice(Notice::Overloaded(worker)) => {
+                format!("the worker on {worker} is overloaded, so its agents take their steps in turns")
+            }
+            _ => return,
+        };
+        self.bar.suspend(|| eprintln!("warning: {}", wording::one_line(&warning)));
     }
 
     pub fn update(&mut self, ledger: &Ledger) {

@@ -18,10 +18,11 @@ use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
 use crate::artifacts::Unusable;
+use crate::metrics::Reading;
 use crate::schedule::Scheduler;
 use crate::service::Service;
 use crate::store::{MemoryStore, Store, StoreError};
-use crate::{Artifacts, Figures, Seal};
+use crate::{Artifacts, Seal};
 
 /// How long a stopping coordinator says so and still serves, and how long calls in flight then have.
 const NOTICE: Duration = Duration::from_secs(1);
@@ -79,6 +80,7 @@ pub struct Coordinator {
     token: Token,
     scheduler: Arc<Scheduler>,
     artifacts_name: String,
+    is_healthy: watch::Sender<bool>,
 }
 
 impl Coordinator {
@@ -103,7 +105,7 @@ impl Coordinator {
         let listener = TcpListener::bind(address).await.map_err(|error| ServeError::Listen(address, error))?;
         let address = listener.local_addr().map_err(|error| ServeError::Listen(address, error))?;
         let scheduler = Arc::new(Scheduler::new(store, artifacts, seal, retention));
-        Ok(Self { listener, address, server, token, scheduler, artifacts_name })
+        Ok(Self { listener, address, server, token, scheduler, artifacts_name, is_healthy: watch::Sender::new(true) })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -118,10 +120,10 @@ impl Coordinator {
         self.scheduler.artifacts.clone()
     }
 
-    /// A function that gives the current figures.
-    pub fn figures(&self) -> impl Fn() -> Figures + Send + Sync + use<> {
-        let scheduler = Arc::clone(&self.scheduler);
-        move || scheduler.figures()
+    /// For the metrics port. The coordinator is ready while its store answers and until `stop`.
+    pub fn meter(&self, stop: CancellationToken) -> impl Fn() -> Reading + Send + Sync + use<> {
+        let (scheduler, is_healthy) = (Arc::clone(&self.scheduler), self.is_healthy.subscribe());
+        move || scheduler.reading(*is_healthy.borrow() && !stop.is_cancelled())
     }
 
     /// Serves until `stop`, and then drains.
@@ -146,7 +148,7 @@ impl Coordinator {
             );
 
         announce(&reporter, true).await;
-        let (is_healthy, mut health) = watch::channel(true);
+        let mut health = self.is_healthy.subscribe();
         let life = async {
             while stop.run_until_cancelled(health.changed()).await.is_some() {
                 let is_healthy = *health.borrow_and_update();
@@ -159,7 +161,7 @@ impl Coordinator {
         };
         tokio::select! {
             served = serving => Ok(served?),
-            () = self.scheduler.tend(&self.artifacts_name, &is_healthy) => Ok(()),
+            () = self.scheduler.tend(&self.artifacts_name, &self.is_healthy) => Ok(()),
             () = life => Ok(()),
         }
     }

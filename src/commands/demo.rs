@@ -21,6 +21,10 @@ pub struct Args {
 }
 
 pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    anyhow::ensure!(
+        !args.crowd.detach,
+        "the shop would stop with this command; serve it with --serve, then `throng run`"
+    );
     let port = args.serve.unwrap_or(0);
     let listener = TcpListener::bind(("127.0.0.1", port))
         .await

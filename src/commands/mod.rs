@@ -53,24 +53,34 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn log_level(&self) -> &'static str {
-        if matches!(self, Self::Worker(_) | Self::Coordinator(_)) { "warn,throng=info" } else { "error,throng=warn" }
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let (service, log_level) = match self {
+            Self::Coordinator(_) => ("throng-coordinator", "warn,throng=info"),
+            Self::Worker(_) => ("throng-worker", "warn,throng=info"),
+            _ => ("throng", "error,throng=warn"),
+        };
+        // Throng needs a few percent of the processor time that its browsers do, so one thread serves many cores.
+        let cores_per_thread = if matches!(self, Self::Coordinator(_)) { 1 } else { 4 };
+        let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(cores_per_thread));
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+        let _telemetry = runtime.block_on(async { crate::telemetry::start(service, log_level) })?;
+        runtime.block_on(self.dispatch())
     }
 
-    pub fn run(self) -> anyhow::Result<ExitCode> {
+    async fn dispatch(self) -> anyhow::Result<ExitCode> {
         match self {
-            Self::Demo(args) => block_on(demo::run(args)),
-            Self::Run(args) => block_on(run::run(args)),
-            Self::Replay(args) => block_on(replay::run(args)),
+            Self::Demo(args) => demo::run(args).await,
+            Self::Run(args) => run::run(args).await,
+            Self::Replay(args) => replay::run(args).await,
             Self::Report(args) => report::run(args),
             Self::Triage(args) => triage::run(args),
             Self::Personas(args) => personas::run(args),
-            Self::Inspect(args) => block_on(inspect::run(args)),
+            Self::Inspect(args) => inspect::run(args).await,
             Self::Init(args) => init::run(args),
-            Self::Doctor => block_on(doctor::run()),
-            Self::Coordinator(args) => block_on(coordinator::run(args)),
-            Self::Worker(args) => block_on(worker::run(args)),
-            Self::Campaigns(args) => block_on(campaigns::run(args)),
+            Self::Doctor => doctor::run().await,
+            Self::Coordinator(args) => coordinator::run(args).await,
+            Self::Worker(args) => worker::run(args).await,
+            Self::Campaigns(args) => campaigns::run(args).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut crate::Cli::command(), "throng", &mut script);
@@ -79,12 +89,6 @@ impl Command {
             }
         }
     }
-}
-
-/// Throng needs a few percent of the processor time that its browsers do, so one thread serves many cores.
-fn block_on(command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
-    tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?.block_on(command)
 }
 
 /// A reader that has gone away, as `head` does, is no error.

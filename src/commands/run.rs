@@ -72,7 +72,7 @@ pub struct CrowdArgs {
     coordinator: Option<String>,
     /// Submit the campaign, print its id and leave; `throng campaigns` comes back to it
     #[arg(long, requires = "coordinator", conflicts_with = "out")]
-    detach: bool,
+    pub detach: bool,
     /// How long to wait for a first worker, or for a coordinator that has gone [default: 5m]
     #[arg(long, value_name = "TIME", value_parser = campaign::duration, requires = "coordinator")]
     wait: Option<Duration>,

@@ -1,7 +1,7 @@
 //! The binary as a process that a test watches and signals.
 
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
@@ -22,9 +22,17 @@ pub struct Background {
 impl Background {
     /// `arguments` are split at spaces.
     pub fn start(arguments: &str, variables: &[(&str, &str)]) -> Self {
+        Self::start_after("", arguments, variables)
+    }
+
+    /// With shell commands, each ending in `;`, that first set up the process.
+    pub fn start_after(set_up: &str, arguments: &str, variables: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let log = std::fs::File::create(folder.path().join("log")).unwrap();
-        let mut command = throng(&folder);
+        let (throng, mut command) = (throng(&folder), Command::new("sh"));
+        command.args(["-c", &format!(r#"{set_up} exec "$0" "$@""#)]).arg(throng.get_program());
+        command.envs(throng.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.current_dir(&folder).stdin(Stdio::null());
         // What a killed process leaves among its temporary files goes with the folder.
         command.args(arguments.split_whitespace()).env("TMPDIR", folder.path()).envs(variables.iter().copied());
         Self { child: command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(), folder }
@@ -39,6 +47,10 @@ impl Background {
     pub fn await_words(&self, words: &str) -> String {
         let rest = eventually(|| Some(self.text().split_once(words)?.1.split_once('\n')?.0.to_owned()));
         rest.unwrap_or_else(|| panic!("it never said {words:?}:\n{}", self.text()))
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     pub fn signal(&self, signal: Signal) {

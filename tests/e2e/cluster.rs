@@ -1,12 +1,15 @@
 //! A coordinator, workers and a client in separate processes.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+mod faults;
+mod relay;
+mod rig;
+#[allow(dead_code)]
+#[path = "../../coordinator/tests/cluster/servers.rs"]
+mod servers;
+mod service;
 
-use axum::http::StatusCode;
-use axum::routing::post;
+use std::collections::BTreeSet;
+
 use nix::sys::signal::Signal;
 use throng_proto::access::{self, Token};
 use throng_proto::{SubmitRequest, WatchRequest, document};
@@ -22,7 +25,11 @@ const TOKEN: &[(&str, &str)] = &[("THRONG_TOKEN", "open sesame")];
 
 /// The process, and its address.
 fn coordinator(variables: &[(&str, &str)]) -> (Background, String) {
-    let process = Background::start("coordinator --listen 127.0.0.1:0", variables);
+    coordinator_with("", "", variables)
+}
+
+fn coordinator_with(set_up: &str, flags: &str, variables: &[(&str, &str)]) -> (Background, String) {
+    let process = Background::start_after(set_up, &format!("coordinator --listen 127.0.0.1:0 {flags}"), variables);
     let address = process.await_words("The coordinator is at ");
     (process, address)
 }
@@ -35,47 +42,6 @@ fn worker(address: &str, slots: u32, variables: &[(&str, &str)]) -> Background {
 
 fn explorers(requests: &[Seen]) -> BTreeSet<u32> {
     requests.iter().filter_map(|seen| explorer(&seen.headers)).collect()
-}
-
-#[test]
-fn the_agents_of_a_killed_worker_move_on_and_its_findings_stay() {
-    let is_mended = Arc::new(AtomicBool::new(false));
-    let mended = Arc::clone(&is_mended);
-    let save = async move || {
-        if mended.load(Ordering::Relaxed) {
-            return StatusCode::OK;
-        }
-        // However fast the machine, the agents still have steps left when their worker dies.
-        tokio::time::sleep(Duration::from_millis(500)).await;
-        StatusCode::BAD_GATEWAY
-    };
-    let app = App::serve(pages("faults").route("/save", post(save)));
-    let (_coordinator, address) = coordinator(TOKEN);
-    let doomed = worker(&address, 2, TOKEN);
-    let flags = format!("--coordinator {address} --agents 2 --steps 40 --seed 1 --without heuristics --out run");
-    let mut run = Background::start(&format!("run {}/save.html {flags}", app.origin), TOKEN);
-
-    run.await_words("found http-error");
-    eventually(|| (explorers(&app.requests()).len() == 2).then_some(())).expect("both agents start");
-    // From here on the app is sound, so only the first worker can have seen its bug.
-    doomed.signal(Signal::SIGKILL);
-    let killed = Instant::now();
-    is_mended.store(true, Ordering::Relaxed);
-    let heir = worker(&address, 2, TOKEN);
-    let before = app.requests().len();
-    heir.await_words("joining campaign");
-    eventually(|| (explorers(&app.requests()[before..]).len() == 2).then_some(())).expect("both agents move");
-    assert!(killed.elapsed() < Duration::from_secs(15), "{:?}", killed.elapsed());
-
-    assert_eq!(run.exit_code(), Some(1), "{}", run.text());
-    let report = report_in(&run.out());
-    assert_eq!(each(&report["agents"], "outcome"), ["finished"; 2]);
-    for (id, agent) in report["agents"].as_array().unwrap().iter().enumerate() {
-        assert!(agent["id"] == id && agent["attempts"] == 2 && agent["steps"] == 40, "{agent}");
-    }
-    assert_eq!(each(&report["bugs"], "kind"), ["http-error"]);
-    let screenshot = report["bugs"][0]["screenshot"].as_str().expect("a screenshot");
-    assert!(std::fs::read(run.out().join("screenshots").join(screenshot)).unwrap().starts_with(b"\xff\xd8"));
 }
 
 #[test]

@@ -173,6 +173,9 @@ impl Engagement {
             batch.held.extend(self.held.lock().iter().map(|held| held.lease.clone()));
         }
         let reply = client.exchange(batch.clone()).await?.into_inner();
+        if reply.ended && !batch.records.is_empty() {
+            tracing::info!("campaign {} ended before its last results had been handed in", batch.campaign);
+        }
         crowd.outbox.unsent.lock().acknowledge(&batch);
         if renews {
             *self.renewed.lock() = sent;

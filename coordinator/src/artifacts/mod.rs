@@ -31,7 +31,7 @@ pub struct Artifacts {
 
 fn failed(error: object_store::Error) -> Status {
     match error {
-        object_store::Error::NotFound { .. } => Status::not_found("the artifact store has no such file"),
+        object_store::Error::NotFound { .. } => Status::not_found("the artifact store has no such bucket or file"),
         other => Status::resource_exhausted(format!("the artifact store failed: {other}")),
     }
 }

@@ -23,6 +23,7 @@ use tokio::sync::Notify;
 use tonic::Status;
 
 use self::follow_up::FollowUp;
+use crate::metrics::Reading;
 use crate::report::Gate;
 use crate::store::{Backlog, Document, Opening, Queue, State, Store, Work};
 use crate::{Artifacts, Seal};
@@ -58,16 +59,6 @@ struct View {
     /// At most a moment old.
     state: Mutex<State>,
     follow_up: tokio::sync::Mutex<FollowUp>,
-}
-
-/// The whole cluster as one coordinator sees it, and what that coordinator has taken in.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Figures {
-    pub campaigns: usize,
-    pub assignments: Backlog,
-    pub workers: usize,
-    pub slots: u64,
-    pub records_received: u64,
 }
 
 impl From<&Assignment> for Work {
@@ -180,20 +171,22 @@ impl Scheduler {
         Ok(self.store.close(campaign, ended(&state, Ending::Interrupted), None).await?)
     }
 
-    pub fn figures(&self) -> Figures {
-        let mut assignments = Backlog::default();
-        for backlog in self.views.iter().flat_map(|view| view.state.lock().backlog) {
-            assignments.waiting += backlog.waiting;
-            assignments.leased += backlog.leased;
-        }
+    /// The gauges are of the whole cluster, and the counter is of this coordinator.
+    pub fn reading(&self, is_ready: bool) -> Reading {
+        let backlogs: Vec<Backlog> = self.views.iter().flat_map(|view| view.state.lock().backlog).collect();
+        let total = |part: fn(&Backlog) -> u32| backlogs.iter().map(part).map(u64::from).sum();
         let workers = self.workers.lock().clone();
-        Figures {
-            campaigns: self.views.len(),
-            assignments,
-            workers: workers.len(),
-            slots: workers.iter().map(|worker| u64::from(worker.slots)).sum(),
-            records_received: self.records_received.load(Ordering::Relaxed),
-        }
+        let gauges = vec![
+            ("campaigns_open", "Campaigns that wait or run", self.views.len() as u64),
+            ("assignments_waiting", "Assignments that no worker holds", total(|backlog| backlog.waiting)),
+            ("assignments_leased", "Assignments that workers hold", total(|backlog| backlog.leased)),
+            ("workers", "Workers that have reported lately", workers.len() as u64),
+            ("slots", "The slots of those workers", workers.iter().map(|worker| u64::from(worker.slots)).sum()),
+        ];
+        let received = self.records_received.load(Ordering::Relaxed);
+        let counters =
+            vec![("records_received", "Records that this coordinator has taken, repeats included", received)];
+        Reading { is_ready, gauges, counters }
     }
 }
 

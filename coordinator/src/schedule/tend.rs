@@ -165,7 +165,9 @@ impl Tender {
     async fn archive(&self, view: &View, state: &State) -> Result<(), Status> {
         let Scheduler { store, artifacts, retention, .. } = &*self.scheduler;
         let Some(retention) = *retention else { return std::future::pending().await };
-        match artifacts.archive(&**store, &self.id, state.results, &view.terms.gate).await? {
+        let archived = artifacts.archive(&**store, &self.id, state.results, &view.terms.gate).await;
+        // A bucket that is not found must not pass for a campaign that is gone.
+        match archived.map_err(|status| Status::resource_exhausted(status.message()))? {
             0 => tracing::info!("campaign {} has ended and is archived", self.id),
             lost => tracing::warn!("campaign {} has ended and is archived without {lost} of its screenshots", self.id),
         }

@@ -1,13 +1,15 @@
 //! Where coordinators keep everything. Stores know bytes, logs and queues; the logic sits above them.
 
 mod memory;
+mod redis;
 
 use std::time::Duration;
 
 use async_trait::async_trait;
 use throng_proto::{Batch, BatchReply, Bytes, LeaseRef, WorkerStatus};
 
-pub use memory::MemoryStore;
+pub use self::memory::MemoryStore;
+pub use self::redis::{RedisAddress, RedisSecrets, RedisStore};
 
 /// How long a look from a live page counts.
 const WATCHED_FOR: Duration = Duration::from_secs(5);

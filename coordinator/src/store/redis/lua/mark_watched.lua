@@ -1,0 +1,3 @@
+if not created then return nil end
+call('HSET', meta, 'watched_until', now + argument())
+return 1
