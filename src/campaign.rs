@@ -71,6 +71,7 @@ pub fn draft(target: Url, app: &AppArgs) -> anyhow::Result<Campaign> {
         parts: Parts::default(),
         rules: config.rule_names(),
         signs_in: config.login.is_some(),
+        model: None,
         target,
     };
     for start in &config.start_urls {

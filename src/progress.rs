@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use throng_coordinator::report::{Ledger, wording};
 use throng_shared::campaign::Plan;
+use throng_shared::model::ModelRecord;
 use throng_shared::record::{Notice, Record};
 use throng_shared::signature::BugId;
 use throng_shared::text::clip;
@@ -49,6 +50,7 @@ impl Progress {
             Record::Notice(Notice::Overloaded(worker)) => {
                 format!("the worker on {worker} is overloaded, so its agents take their steps in turns")
             }
+            Record::Model(ModelRecord::Outage(outage)) => format!("agents go on without the model: {}", outage.reason),
             _ => return,
         };
         self.bar.suspend(|| eprintln!("warning: {}", wording::one_line(&warning)));
@@ -81,8 +83,9 @@ impl Progress {
             0 if self.started.elapsed() > WORKER_PATIENCE => "waiting for a worker".to_owned(),
             running => format!("{}, {rate:.0} steps/s", wording::count(running as usize, "agent")),
         };
+        let tokens = ledger.model_usage().map(|usage| format!(", {} tokens", usage.tokens())).unwrap_or_default();
         let line = format!(
-            "{doing}, {} steps, {}, {}",
+            "{doing}, {} steps, {}, {}{tokens}",
             live.steps,
             wording::count(live.screens, "screen"),
             wording::count(bugs.len(), "bug")

@@ -7,6 +7,7 @@ use url::Url;
 
 use crate::config::Config;
 use crate::finding::Finding;
+use crate::model::ModelPlan;
 use crate::persona::Persona;
 use crate::signature::BugId;
 
@@ -27,7 +28,7 @@ pub struct Campaign {
 impl Campaign {
     /// Whether `config` holds anything that must not rest in a shared store in clear.
     pub fn has_secrets(&self) -> bool {
-        self.config.login.is_some() || !self.config.headers.is_empty()
+        self.config.login.is_some() || !self.config.headers.is_empty() || self.config.model_keys().next().is_some()
     }
 }
 
@@ -53,6 +54,8 @@ pub struct Plan {
     pub rules: Vec<String>,
     /// Whether agents sign in, and a replay therefore needs `throng.yaml`.
     pub signs_in: bool,
+    /// Set only if the user named a model.
+    pub model: Option<ModelPlan>,
 }
 
 /// The parts of an agent that can be turned off, to measure what each buys.
@@ -88,12 +91,16 @@ impl Plan {
     }
 
     pub fn target_is_loopback(&self) -> bool {
-        match self.target.host() {
-            Some(url::Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-            Some(url::Host::Ipv4(address)) => address.is_loopback(),
-            Some(url::Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        }
+        is_loopback(&self.target)
+    }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(url::Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
     }
 }
 

@@ -30,6 +30,7 @@ pub enum Kind {
     BadText,
     Layout,
     Invariant,
+    ModelJudged,
 }
 
 /// The gravest sorts first.
@@ -55,7 +56,7 @@ impl Kind {
             HttpError | Exception | BlankPage | StuckLoading | DuplicateRecord | UnescapedInput | Invariant => {
                 Severity::High
             }
-            GarbledInput | BrokenLink | BrokenImage | DeadControl | BadText | Layout => Severity::Medium,
+            GarbledInput | BrokenLink | BrokenImage | DeadControl | BadText | Layout | ModelJudged => Severity::Medium,
             ConsoleError => Severity::Low,
         }
     }

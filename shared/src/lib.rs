@@ -6,6 +6,7 @@ pub mod finding;
 pub mod input;
 pub mod key;
 pub mod marker;
+pub mod model;
 pub mod persona;
 pub mod record;
 pub mod report;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::campaign::Plan;
 use crate::finding::{Finding, ImageId};
 use crate::key::Key;
+use crate::model::ModelRecord;
 use crate::signature::BugId;
 
 /// The version of the records in a run folder, and of `report.json`.
@@ -38,6 +39,7 @@ pub enum Record {
     },
     Advisory(Advisory),
     Notice(Notice),
+    Model(ModelRecord),
     Ended {
         at_ms: u64,
         ending: Ending,

@@ -2,12 +2,14 @@
 //!
 //! The comments here become the descriptions in the published schema.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Evidence, ImageId, Kind, Severity};
+use crate::model::{BrainKind, JournalEntry};
 use crate::persona::Persona;
 use crate::record::{Blocked, Frame, Tally};
 use crate::signature::{BugId, Signature};
@@ -41,6 +43,8 @@ pub struct Report {
     pub jams: std::collections::BTreeSet<String>,
     /// The pages on which signing in failed.
     pub login_screenshots: Vec<ImageId>,
+    /// Set when a model was named.
+    pub model: Option<ModelUse>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +96,8 @@ pub struct Agent {
     pub attempts: u32,
     pub environment: String,
     pub tally: Tally,
+    /// Set when it asked a model.
+    pub model: Option<Spending>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -240,6 +246,48 @@ pub struct BlockedOrigin {
     pub allow_with: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelUse {
+    pub brain: BrainKind,
+    pub model: String,
+    /// The model that got screenshots, if any did.
+    pub vision_model: Option<String>,
+    pub token_cap: Option<u64>,
+    pub cost_cap_usd: Option<f64>,
+    /// With the replays and the check before the run.
+    pub total: Spending,
+    /// The calls that brought no usable reply.
+    pub failed_calls: usize,
+    /// The total divided by the number of agents, rounded up.
+    pub per_agent: Option<Spending>,
+    /// The total divided by the number of bugs, rounded up.
+    pub per_bug: Option<Spending>,
+    pub purposes: BTreeMap<String, Spending>,
+    pub outages: Vec<ModelOutage>,
+    /// The first 200 steps that the model chose or judged for each agent.
+    pub journal: Vec<JournalEntry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Spending {
+    pub calls: u64,
+    /// Images included.
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub images: u64,
+    /// Set where the price is known.
+    pub cost_usd: Option<f64>,
+}
+
+/// A time in which agents went on with the built-in brain alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelOutage {
+    pub from_ms: u64,
+    /// Not set if it lasted to the end.
+    pub until_ms: Option<u64>,
+    pub reason: String,
+}
+
 impl Report {
     /// The JSON Schema of `report.json`.
     pub fn schema() -> serde_json::Value {
@@ -267,4 +315,4 @@ macro_rules! display_as_serialised {
     )*};
 }
 
-display_as_serialised!(Verdict, RunEnding, Outcome, Status, History, Severity);
+display_as_serialised!(Verdict, RunEnding, Outcome, Status, History, Severity, BrainKind);

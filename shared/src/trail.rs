@@ -30,6 +30,16 @@ pub struct Step {
     /// A native dialog that this step opens is cancelled and not accepted.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cancels: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verdict: Option<Box<StepVerdict>>,
+}
+
+/// What a model made of a step's outcome.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct StepVerdict {
+    /// Whether the step did what was intended.
+    pub achieved: bool,
+    pub note: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -177,7 +187,7 @@ fn widget_shows(widget: &Widget, mark: &str) -> bool {
 
 impl Step {
     pub fn new(action: Action, target: Option<Target>, intent: impl Into<String>) -> Self {
-        Self { action, target, intent: intent.into(), hurried: false, cancels: false }
+        Self { action, target, intent: intent.into(), hurried: false, cancels: false, verdict: None }
     }
 
     pub fn open(url: impl Into<String>, intent: &str) -> Self {

@@ -35,6 +35,8 @@ pub struct Args {
     disposable: bool,
     #[command(flatten)]
     app: AppArgs,
+    #[command(flatten)]
+    model: crate::model::ModelArgs,
 }
 
 pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
@@ -62,6 +64,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     ensure!(campaign.plan.signs_in || !earlier.signs_in, "that run signed in; pass its settings with --config");
     campaign.rechecks.clone_from(&bugs);
     consent::require(&campaign.plan, args.disposable)?;
+    args.model.apply(&mut campaign).await?;
     throng_worker::check_browser(args.headed).await?;
     let hint = "name a running copy of the app with --target (`throng demo --serve PORT` serves the demo)";
     throng_worker::http::probe(&campaign).await.map_err(|error| anyhow::anyhow!("{error}, or {hint}"))?;

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use throng_coordinator::report::{Baseline, FailOn, Gate, Report, RunFolder, wording};
+use throng_shared::finding::Kind;
 use throng_shared::report::{Bug, Status};
 use throng_shared::text::clip;
 use throng_shared::triage::{self, Triage};
@@ -81,6 +82,7 @@ fn summary(report: &Report, dir: &Path) -> String {
     let verdict = report.verdict.to_string().to_uppercase();
     let mut head = vec![format!("{verdict}: {}.", wording::findings(report)), format!("{}.", wording::effort(report))];
     head.extend(wording::changes(report).map(|changes| format!("Against the baseline: {changes}.")));
+    head.extend(wording::model_use(report).map(|spent| format!("{spent}.")));
     head.extend(report.reasons.iter().map(|reason| wording::one_line(reason)));
 
     let mut bugs: Vec<&Bug> = report.bugs.iter().collect();
@@ -100,6 +102,7 @@ fn summary(report: &Report, dir: &Path) -> String {
 
 fn bug_line(bug: &Bug) -> String {
     let labels: String = ((bug.status != Status::Confirmed).then(|| bug.status.to_string()).into_iter())
+        .chain((bug.kind == Kind::ModelJudged).then(|| bug.kind.to_string()))
         .chain(bug.history.map(wording::history))
         .chain(bug.triage.as_ref().map(|decision| decision.ruling.to_string()))
         .map(|label| format!(" [{label}]"))

@@ -6,7 +6,7 @@ import { attribute, cut, isVisible, textByIds, textOf } from "./dom.js";
 import { adopt, expose, scrollBack } from "./drawn.js";
 import { findMisfits } from "./layout.js";
 import { KEYS, addedTo } from "./listeners.js";
-import { mask, unmask } from "./mask.js";
+import { mask, readable, unmask } from "./mask.js";
 import { survey } from "./survey.js";
 import { findAccount, findAnomalies, findCodes, findEchoes, findMessages } from "./symptoms.js";
 import { findModal, listWidgets, shown } from "./widgets.js";
@@ -56,6 +56,9 @@ async function observe({ patience, markers, symptoms }) {
 
 const misfits = () => encode(findMisfits(survey(), shown.map(({ face }) => face)));
 
+/** @param {import("./mask.js").Hidden} hidden */
+const readText = (hidden) => encode(readable(hidden));
+
 /** @param {string} text */
 const shows = (text) => document.body.innerText.toLowerCase().includes(text.toLowerCase());
 
@@ -64,5 +67,5 @@ const entriesOf = (store) => Object.entries(store).map(([name, value]) => ({ nam
 const stored = () => ({ origin, localStorage: entriesOf(localStorage), sessionStorage: entriesOf(sessionStorage) });
 
 Object.defineProperty(window, "__throng", {
-  value: { observe, misfits, shows, audit, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, stored, addedTo, expose, scrollBack, adopt },
+  value: { observe, misfits, shows, audit, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, readText, stored, addedTo, expose, scrollBack, adopt },
 });

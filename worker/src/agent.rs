@@ -11,7 +11,7 @@ use throng_shared::route;
 use throng_shared::screen::Role;
 use throng_shared::trail::{Action, Step, Target};
 
-use crate::brain::{Brain, Journey, Move};
+use crate::brain::{Brain, Guide, Journey, Move};
 use crate::crowd::Crowd;
 use crate::driver::{DriverError, Event, Pace, Purpose};
 use crate::login::account_for;
@@ -28,6 +28,7 @@ const MAX_FAILURES: u32 = 4;
 pub struct Agent {
     crowd: Arc<Crowd>,
     brain: Brain,
+    guide: Guide,
     witness: Witness,
     progress: Progress,
     /// The steps that are left of `--steps`.
@@ -54,6 +55,7 @@ impl Agent {
         };
         Self {
             brain: Brain::new(Arc::clone(&crowd), agent, attempt),
+            guide: Guide::new(&crowd, agent, attempt),
             witness: Witness::new(agent, attempt),
             allowance: crowd.plan.steps.map_or(u64::MAX, |steps| steps.saturating_sub(steps_taken)),
             progress,
@@ -103,7 +105,8 @@ impl Agent {
         self.report();
         let mut needs_restart = true;
         while !self.is_spent() {
-            let chosen = if needs_restart { Move::Restart } else { self.brain.next(&session.view, &session.path) };
+            let chosen =
+                if needs_restart { Move::Restart } else { self.guide.next(&mut session, &mut self.brain).await };
             let effect = match chosen {
                 Move::Restart => self.restart(&mut session).await?,
                 Move::Travel(journey) => self.travel(&mut session, &journey).await?,
@@ -114,6 +117,7 @@ impl Agent {
             }
             needs_restart = effect.is_broken || effect.is_signed_out;
         }
+        self.guide.finish().await;
         Ok(())
     }
 
@@ -125,6 +129,7 @@ impl Agent {
 
     async fn restart(&mut self, session: &mut Session) -> Result<Effect, SessionError> {
         self.brain.start_over();
+        self.guide.start_over();
         session.restart(Pace::Hasty).await?;
         let starts = &self.crowd.scope.starts;
         let start = Step::open(&starts[self.restarts % starts.len()], "start at the beginning");
@@ -165,6 +170,7 @@ impl Agent {
             novelties.extend(session.driver.functions_run().await.unwrap_or_default());
         }
         self.brain.learn(&from, &session.view, effect.as_ref(), &novelties, &session.path);
+        self.guide.review(session, effect.as_ref(), &self.brain).await;
         Ok(effect.unwrap_or_default())
     }
 
@@ -184,7 +190,10 @@ impl Agent {
                     continue;
                 }
                 let step = by_link(&taken.step, session).unwrap_or_else(|| taken.step.clone());
-                match self.step(session, Step { intent: "travel to something untried".to_owned(), ..step }).await? {
+                match self
+                    .step(session, Step { intent: "travel to something untried".to_owned(), verdict: None, ..step })
+                    .await?
+                {
                     Ok(effect) if effect.is_broken || effect.is_signed_out => {
                         self.brain.mind.map.lock().missed(journey);
                         return Ok(effect);

@@ -72,6 +72,11 @@ impl Confirming {
                 break;
             }
         }
+        // Only a careful replay asks the model, and the hasty ones may have been misled by the text that they look for.
+        let is_judged = sighting.kind() == Kind::ModelJudged;
+        if is_judged && found.is_none() {
+            return self.prove(session, &sighting.trail, sighting).await.map(drop);
+        }
         let Some(mut best) = found else {
             // A crash may depend on chance or on timing, which a hasty replay changes.
             return if is_heuristic {
@@ -80,7 +85,7 @@ impl Confirming {
                 self.rate(session, sighting.shortcuts.last().unwrap_or(&sighting.trail), sighting).await
             };
         };
-        let unshrunk = best.finding.trail.clone();
+        let unshrunk = if is_judged { &sighting.trail } else { &best.finding.trail }.clone();
         let reserve = 4 * replay_time + staying_power(sighting.kind()) + Duration::from_millis(1500);
         let limit = self.crowd.until(self.crowd.plan.duration_ms).saturating_sub(reserve);
         tokio::time::timeout(limit, Shrinker::new(session, &mut best).run()).await.unwrap_or(Ok(()))?;
@@ -118,7 +123,7 @@ impl Confirming {
     async fn repeat(&mut self, session: &mut Session, sighting: &Finding) -> Result<(), SessionError> {
         let is_worth_it = !matches!(
             sighting.kind(),
-            Kind::Hang | Kind::Crash | Kind::StuckLoading | Kind::Layout | Kind::BrokenImage
+            Kind::Hang | Kind::Crash | Kind::StuckLoading | Kind::Layout | Kind::BrokenImage | Kind::ModelJudged
         );
         let trail = self.result.finding.as_ref().map(|finding| finding.trail.clone()).unwrap_or_default();
         while is_worth_it && self.result.replays < REPLAYS_OF_A_STEADY_FAULT && !self.crowd.has_checks_waiting() {

@@ -15,6 +15,7 @@ use crate::driver::chromium::Chromium;
 use crate::driver::{self, Driver};
 use crate::guard::{Accounts, Pacer, Scope, Secrets};
 use crate::login::Logins;
+use crate::model::Model;
 use crate::outbox::Outbox;
 use crate::source_map::SourceMaps;
 
@@ -31,6 +32,8 @@ pub struct Crowd {
     pub source_maps: SourceMaps,
     pub sight: crate::vision::Sight,
     pub map: Arc<Mutex<Map>>,
+    /// Set only if the user named one.
+    pub model: Option<Model>,
     /// How long each agent may explore while others wait for a slot.
     pub turn_ms: AtomicU64,
     /// Held for reading during each step that may write, and for writing by a replay that must be alone.
@@ -54,6 +57,7 @@ impl Crowd {
         let outbox = Arc::new(Outbox::new(Secrets::new(&campaign.config)));
         Self {
             scope: Arc::new(Scope::new(&campaign, Arc::clone(&outbox))),
+            model: Model::of_crowd(&campaign, Arc::clone(&outbox), elapsed),
             accounts: Accounts::new(&campaign.config),
             pacer: Pacer::default(),
             logins: Logins::default(),
@@ -96,7 +100,9 @@ impl Crowd {
 
     /// Takes in the next fact of the campaign's log, which every worker reads in the same order.
     pub fn hear(&self, fact: &[u8], is_own: bool) -> Result<(), Unreadable> {
-        if !is_own {
+        if let Some(model) = self.model.as_ref().filter(|_| Model::is_meant(fact)) {
+            model.hear(document::decode(fact)?);
+        } else if !is_own {
             self.map.lock().apply(document::decode(fact)?);
         }
         Ok(())

@@ -8,7 +8,7 @@ use throng_shared::marker;
 use throng_shared::record::Frame;
 use throng_shared::trail::{Action, Step};
 
-use crate::brain::traces;
+use crate::brain::{Scene, judge_again, traces};
 use crate::driver::Pace;
 use crate::path::Taken;
 use crate::session::{Session, SessionError};
@@ -49,7 +49,7 @@ pub fn staying_power(kind: Kind) -> Duration {
         Kind::StuckLoading => 8000,
         Kind::BlankPage => 3000,
         Kind::DeadControl | Kind::LostData | Kind::Invariant => 1500,
-        Kind::BadText | Kind::Layout | Kind::BrokenImage | Kind::DuplicateRecord => 600,
+        Kind::BadText | Kind::Layout | Kind::BrokenImage | Kind::DuplicateRecord | Kind::ModelJudged => 600,
         _ => 0,
     })
 }
@@ -106,25 +106,30 @@ pub async fn replay(
         borrows |= is_borrowing(&step, session);
         let broke_off = |reason| Ok(Replay::BrokeOff { step: index, reason });
         session.is_alone = is_careful && wanted.crowded && is_last;
+        let is_for_a_model = is_last && wanted.kind() == Kind::ModelJudged;
+        let before = if is_for_a_model { Some(Scene::of(session).await) } else { None };
         let effect = match session.take(step).await? {
             Ok(effect) => effect,
             Err(reason) => return broke_off(reason),
         };
         let is_wanted = |finding: &Finding| finding.is_same_fault(wanted);
         let shows = |session: &Session| session.judge(&[]).iter().any(is_wanted);
+        let waits_it_out = matches!(wanted.kind(), Kind::Layout | Kind::ModelJudged);
         let mut is_seen = effect.findings.iter().any(is_wanted);
         if is_careful && !effect.is_broken {
             if is_last && !is_seen && !wanted.kind().is_heuristic() {
                 session.linger(Duration::from_millis(1500), shows).await?;
                 is_seen = shows(session);
-            } else if is_seen || is_last && wanted.kind() == Kind::Layout {
-                session
-                    .linger(staying_power(wanted.kind()), |session| wanted.kind() != Kind::Layout && !shows(session))
-                    .await?;
+            } else if is_seen || is_last && waits_it_out {
+                session.linger(staying_power(wanted.kind()), |session| !waits_it_out && !shows(session)).await?;
             }
         }
-        let findings = match wanted.kind() {
-            Kind::Layout if is_last => session.scrutinise().await,
+        let findings = match (wanted.kind(), before) {
+            (_, Some(before)) => match judge_again(session, before, &effect, wanted, pace).await {
+                Ok(finding) => finding.into_iter().collect(),
+                Err(why) => return broke_off(why.to_string()),
+            },
+            (Kind::Layout, _) if is_last => session.scrutinise().await,
             _ if is_seen => session.judge(&[]),
             _ => Vec::new(),
         };

@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use throng_shared::record::{AgentState, Ending, Progress, Tally};
-use throng_shared::report::{Agent, Bug, Outcome, PersonaTotals};
+use throng_shared::report::{Agent, Bug, Outcome, PersonaTotals, Spending};
 
 use super::ledger::Ledger;
 
 pub(super) fn list(ledger: &Ledger) -> Vec<Agent> {
     let planned = 0..ledger.plan.as_ref().map_or(0, |plan| plan.agents);
     let ids: BTreeSet<u32> = planned.chain(ledger.progress.keys().copied()).collect();
-    ids.into_iter().map(|id| describe(ledger, id)).collect()
+    let spent = ledger.model_plan().map(|plan| ledger.model.by_agent(plan)).unwrap_or_default();
+    ids.into_iter().map(|id| describe(ledger, id, spent.get(&id).copied())).collect()
 }
 
-fn describe(ledger: &Ledger, id: u32) -> Agent {
+fn describe(ledger: &Ledger, id: u32, model: Option<Spending>) -> Agent {
     let attempts: Vec<&Progress> = ledger.progress.get(&id).into_iter().flat_map(BTreeMap::values).collect();
     let (outcome, reason) = match (attempts.last().map(|latest| &latest.state), ledger.ended) {
         (None, _) => (Outcome::NotStarted, None),
@@ -32,6 +33,7 @@ fn describe(ledger: &Ledger, id: u32) -> Agent {
         attempts: attempts.len() as u32,
         environment: attempts.last().map(|latest| latest.environment.clone()).unwrap_or_default(),
         tally,
+        model,
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Gate {
     pub baseline: Option<Baseline>,
 }
 
-/// The value of `--fail-on`. A bug is covered by its severity or by its kind.
+/// The value of `--fail-on`. A bug is covered by its severity or by its kind; a model-judged one only by its kind.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct FailOn {
@@ -44,7 +44,8 @@ impl FailOn {
     const NEVER: Self = Self { threshold: None, kinds: BTreeSet::new(), advisories: false, only_new: false };
 
     pub(super) fn covers(&self, kind: Kind, is_known: bool) -> bool {
-        let is_grave = self.threshold.is_some_and(|threshold| kind.severity() <= threshold);
+        let is_grave =
+            self.threshold.is_some_and(|threshold| kind.severity() <= threshold && kind != Kind::ModelJudged);
         (is_grave || self.kinds.contains(&kind)) && !(self.only_new && is_known)
     }
 

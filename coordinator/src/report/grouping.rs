@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use throng_shared::finding::Finding;
+use throng_shared::finding::{Finding, Kind};
 use throng_shared::record::{Confirmation, Frame, Replayed};
 use throng_shared::report::Status;
 use throng_shared::signature::{BugId, Signature};
@@ -94,6 +94,7 @@ pub(super) fn groups(ledger: &Ledger) -> Vec<Group<'_>> {
     }
 
     // A sighting that never reproduced has not shown that its field sets it apart from a confirmed sibling.
+    // Nor has a model, by citing other text for the same step.
     let groups = forest.groups(ledger);
     let mut confirmed: BTreeMap<&BugId, &BugId> = BTreeMap::new();
     for group in groups.iter().filter(|group| group.best.status() == Status::Confirmed) {
@@ -101,7 +102,10 @@ pub(super) fn groups(ledger: &Ledger) -> Vec<Group<'_>> {
             confirmed.entry(broad).or_insert(&group.id);
         }
     }
-    for group in groups.iter().filter(|group| group.best.status() == Status::Unconfirmed) {
+    let may_join = |group: &&Group<'_>| {
+        group.best.status() == Status::Unconfirmed || group.best.finding.kind() == Kind::ModelJudged
+    };
+    for group in groups.iter().filter(may_join) {
         if let Some(sibling) = group.broad.as_ref().and_then(|broad| confirmed.get(broad)) {
             forest.merge(&group.id, sibling);
         }

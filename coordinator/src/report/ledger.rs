@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use throng_shared::campaign::{Plan, Recheck};
 use throng_shared::finding::{Kind, Severity};
 use throng_shared::key::Key;
+use throng_shared::model::{ModelPlan, Usage};
 use throng_shared::record::{
     Advisory, AgentState, Confirmation, Control, Ending, FORMAT, Notice, Progress, Record, Replayed, ScreenSeen,
     Sighting,
@@ -14,7 +15,7 @@ use throng_shared::report::{Report, Run, RunEnding};
 use throng_shared::signature::BugId;
 
 use super::gate::Gate;
-use super::{agents, baseline, bugs, coverage, grouping, verdict};
+use super::{agents, baseline, bugs, coverage, grouping, model, verdict};
 
 /// What is known of a campaign so far. It grows with bugs, agents and screens, and not with findings.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +34,7 @@ pub struct Ledger {
     pub(super) used: BTreeMap<Key, bool>,
     pub(super) advisories: BTreeMap<(String, Key), Advisory>,
     pub(super) notices: BTreeSet<Notice>,
+    pub(super) model: model::Tab,
 }
 
 /// The sightings of one signature.
@@ -100,6 +102,7 @@ impl Ledger {
             Record::Notice(notice) => {
                 self.notices.insert(notice);
             }
+            Record::Model(record) => self.model.add(record),
             Record::Ended { at_ms, ending } => self.ended = self.ended.into_iter().chain([(at_ms, ending)]).min(),
         }
     }
@@ -135,6 +138,15 @@ impl Ledger {
     /// The campaign's plan, once its first record has arrived.
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_ref()
+    }
+
+    pub(super) fn model_plan(&self) -> Option<&ModelPlan> {
+        self.plan.as_ref()?.model.as_ref()
+    }
+
+    /// What has been asked of the model so far, if one was named.
+    pub fn model_usage(&self) -> Option<Usage> {
+        self.model_plan().map(|plan| self.model.total(plan))
     }
 
     pub fn live(&self) -> Live {
@@ -183,6 +195,7 @@ impl Ledger {
             run: self.run(gate),
             peak_agents: agents::peak(self),
             personas: agents::by_persona(self, &agents, &bugs),
+            model: self.model_plan().map(|plan| self.model.describe(plan, agents.len(), bugs.len())),
             agents,
             bugs,
             earlier_bugs,
@@ -246,7 +259,7 @@ impl Ledger {
     }
 }
 
-fn keep<K: Ord, V>(entry: Entry<'_, K, V>, value: V, is_better: impl Fn(&V, &V) -> bool) {
+pub(super) fn keep<K: Ord, V>(entry: Entry<'_, K, V>, value: V, is_better: impl Fn(&V, &V) -> bool) {
     match entry {
         Entry::Vacant(entry) => {
             entry.insert(value);

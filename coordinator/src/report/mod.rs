@@ -8,6 +8,7 @@ mod folder;
 mod gate;
 mod grouping;
 mod ledger;
+mod model;
 mod verdict;
 pub mod wording;
 mod writers;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use throng_shared::finding::Severity;
 use throng_shared::record::Blocked;
-use throng_shared::report::{Bug, History, Report, RunEnding, Status};
+use throng_shared::report::{Bug, History, Report, RunEnding, Spending, Status};
 
 pub const SEVERITIES: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
 
@@ -64,6 +64,33 @@ pub fn effort(report: &Report) -> String {
     )
 }
 
+/// `The hybrid brain made 40 calls to gpt-4o: 31000 tokens, $0.09; 3445 tokens for each agent, …`.
+pub fn model_use(report: &Report) -> Option<String> {
+    let model = report.model.as_ref()?;
+    let spent = |spending: &Spending| {
+        let cost = spending.cost_usd.map(|cost| format!(" ({})", dollars(cost))).unwrap_or_default();
+        format!("{} tokens{cost}", spending.input_tokens + spending.output_tokens)
+    };
+    let vision = model.vision_model.iter().filter(|name| **name != model.model);
+    let names: Vec<&str> = [&model.model].into_iter().chain(vision).map(String::as_str).collect();
+    let shares: String = [(&model.per_agent, "agent"), (&model.per_bug, "bug")]
+        .into_iter()
+        .filter_map(|(share, noun)| Some(format!(", {} for each {noun}", spent(share.as_ref()?))))
+        .collect();
+    let failed = if model.failed_calls > 0 { format!(", {} in vain", model.failed_calls) } else { String::new() };
+    Some(format!(
+        "The {} brain made {} to {}{failed}: {}{shares}",
+        model.brain,
+        count(model.total.calls as usize, "call"),
+        one_line(&names.join(" and ")),
+        spent(&model.total),
+    ))
+}
+
+pub fn dollars(amount: f64) -> String {
+    if amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
+}
+
 /// `2 new, 5 known, 1 fixed`, for a run that has a baseline.
 pub fn changes(report: &Report) -> Option<String> {
     let all =
@@ -99,7 +126,11 @@ pub fn limits(report: &Report) -> Vec<String> {
         let routes = count(report.jams.len(), "route");
         format!("Not listed: the server failed on {routes}, such as {first}, only while agents wrote at the same time.")
     });
-    blocked.chain(more).chain(rules).chain(back_offs).chain(jams).collect()
+    let outages = report.model.iter().flat_map(|model| &model.outages).map(|outage| {
+        let until = outage.until_ms.map_or_else(|| "on".to_owned(), |ms| format!("to {}", duration(ms)));
+        format!("From {} {until}, agents used the built-in brain alone: {}.", duration(outage.from_ms), outage.reason)
+    });
+    outages.chain(blocked).chain(more).chain(rules).chain(back_offs).chain(jams).collect()
 }
 
 /// `flaky (2 of 3 replays)`.

@@ -5,6 +5,7 @@ mod fold;
 mod folder;
 mod grouping;
 mod history;
+mod model;
 mod page;
 mod playwright;
 mod records;

@@ -125,7 +125,8 @@ fn run(plan: Plan, findings: &[Finding], variables: &[(&str, &str)]) -> Vec<Ran>
 
 #[test]
 fn a_test_of_every_kind_fails_on_its_own_check_while_the_bug_exists() {
-    let kinds: BTreeSet<Kind> = cases().iter().map(Finding::kind).collect();
+    // No rule can check what a model judged.
+    let kinds: BTreeSet<Kind> = cases().iter().map(Finding::kind).chain([Kind::ModelJudged]).collect();
     assert_eq!(
         Some(kinds.len()),
         throng_coordinator::report::Report::schema()["$defs"]["Kind"]["enum"].as_array().map(Vec::len)

@@ -26,6 +26,7 @@ pub fn plan(agents: u32) -> Plan {
         parts: Parts::default(),
         rules: Vec::new(),
         signs_in: false,
+        model: None,
     }
 }
 

@@ -13,6 +13,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::ModelAccess;
+
 pub use rule::RuleKind;
 pub use value::Sources;
 
@@ -43,6 +45,14 @@ pub struct Config {
     pub reset: Option<ResetHook>,
     pub invariants: Vec<Invariant>,
     pub mask: Mask,
+    /// From the command line and the client's environment, not from the file.
+    pub model: Option<ModelAccess>,
+}
+
+impl Config {
+    pub fn model_keys(&self) -> impl Iterator<Item = &Secret> {
+        self.model.iter().flat_map(|access| [&access.text.key, &access.vision.key]).flatten()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -31,6 +31,7 @@ impl Config {
                 fields: sources.globs("mask.fields", &file.mask.fields)?,
                 regions: regions.collect::<Checked<_>>()?,
             },
+            model: None,
         })
     }
 }

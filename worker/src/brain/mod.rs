@@ -7,6 +7,7 @@ mod chance;
 mod character;
 mod errand;
 mod form;
+mod guided;
 mod map;
 mod meaning;
 mod mind;
@@ -27,6 +28,7 @@ use self::chance::{Chance, Deed, Lead, Sort};
 use self::character::Character;
 use self::errand::Errand;
 use self::form::Form;
+pub use self::guided::{Guide, Scene, judge_again};
 pub use self::map::{Fact, Journey, Map};
 pub use self::mind::Mind;
 use self::tarpit::{Rung, Tarpit};
@@ -49,11 +51,19 @@ pub enum Move {
     Restart,
 }
 
+/// Where the brain has got no further, and a model might.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trouble {
+    Tarpit,
+    Form,
+}
+
 pub struct Brain {
     pub mind: Mind,
     pub tally: Tally,
     /// How many ordinary steps take as long as opening a page.
     pub cost_of_opening: f32,
+    trouble: Option<Trouble>,
     persona: Persona,
     errand: Errand,
     /// What the errand is trying, whether that is a first, and whether it has led to anything new so far.
@@ -76,6 +86,7 @@ impl Brain {
             mind,
             tally,
             cost_of_opening: 1.0,
+            trouble: None,
             persona,
             errand,
             trying: None,
@@ -127,7 +138,10 @@ impl Brain {
         drop(map);
         match effect {
             Some(effect) if !effect.is_dead_end => {
+                let is_solving =
+                    self.errand.is_lengthy() && self.trying.is_some_and(|(lead, _)| lead.sort == Sort::Flow);
                 self.errand.learn(from, view, effect, path, &mut self.mind, &mut self.tally);
+                self.trouble = (is_solving && !self.errand.is_lengthy()).then_some(Trouble::Form);
                 // The screens inside a flow have chances of their own, for this agent's colleagues.
                 if from.id != view.id && self.errand.is_lengthy() {
                     self.survey(view, &Form::all(view), path);
@@ -224,6 +238,7 @@ impl Brain {
                 return Move::Travel(journey);
             }
             while let Some(rung) = self.tarpit.rung(view.id) {
+                self.trouble = Some(Trouble::Tarpit).filter(|_| !self.is_at_dead_end);
                 if let Some(escape) = self.climb(rung, &chances, view, &forms, character) {
                     return escape;
                 }

@@ -157,6 +157,8 @@ pub trait Driver: Send + Sync {
     /// After a hang or a crash the screen is empty, and only `reset` helps.
     async fn observe(&mut self, look: Look<'_>) -> Result<(Screen, Vec<Event>)>;
     async fn screenshot(&mut self, hidden: &Hidden<'_>) -> Result<Vec<u8>>;
+    /// The visible text, line by line.
+    async fn text(&mut self, hidden: &Hidden<'_>) -> Result<Vec<String>>;
     async fn point_at(&mut self, widget: u32) -> Result<Pointer>;
     /// A lossless picture of a widget that is a surface. Nothing in it is masked, so it must not leave the worker.
     async fn picture_of(&mut self, surface: u32) -> Result<Vec<u8>>;

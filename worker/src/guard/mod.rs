@@ -5,6 +5,7 @@ mod pace;
 mod scope;
 mod secrets;
 mod steps;
+mod typed;
 mod widgets;
 
 pub use account::Accounts;
@@ -12,4 +13,5 @@ pub use pace::Pacer;
 pub use scope::{Passage, Request, Scope};
 pub use secrets::Secrets;
 pub use steps::veto;
+pub use typed::harmless;
 pub use widgets::{is_sign_in, is_sign_out, review};

@@ -90,6 +90,8 @@ impl Secrets {
                     .map(str::to_owned),
             );
         }
+        // A shorter key is a stand-in for a server that wants none.
+        plain.extend(config.model_keys().map(|key| key.0.clone()).filter(|key| key.len() >= DISTINCTIVE));
         for login in config.login.iter() {
             for account in &login.accounts {
                 plain.extend([&account.password].into_iter().chain(&account.totp).map(|secret| secret.0.clone()));

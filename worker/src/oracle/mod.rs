@@ -231,7 +231,7 @@ fn class_of(step: &Step) -> InputClass {
 }
 
 /// Names the widget of a step in a signature, the same in every row of a list.
-fn widget_name(step: &Step) -> String {
+pub fn widget_name(step: &Step) -> String {
     let Some(target) = &step.target else { return String::new() };
     let name = match () {
         () if target.role.takes_input() && !target.name.is_empty() => &target.name,

@@ -264,15 +264,18 @@ impl Session {
 
     /// Stores a screenshot without secrets and masked parts. None is taken if it cannot be made safe.
     pub async fn screenshot(&mut self) -> Option<ImageId> {
-        let (secrets, mask) = (&self.crowd.outbox.secrets, &self.crowd.scope.config.mask);
-        let is_masked = |widget: &&throng_shared::screen::Widget| {
-            mask.fields.iter().any(|glob| glob.matches(&widget.label) || glob.matches(&widget.name))
-                || drawn::shows_secret(widget, &self.crowd.outbox.secrets)
-        };
-        let handles = self.view.all_widgets().filter(is_masked).map(|widget| widget.handle).collect();
-        let hidden = Hidden { handles, fields: &mask.fields, regions: &mask.regions, secrets: secrets.all() };
-        let jpeg = self.driver.screenshot(&hidden).await.ok()?;
+        let jpeg = self.picture().await?;
         self.crowd.outbox.image(jpeg)
+    }
+
+    /// Such a screenshot as a JPEG.
+    pub async fn picture(&mut self) -> Option<Vec<u8>> {
+        self.driver.screenshot(&hidden(&self.crowd, &self.view)).await.ok()
+    }
+
+    /// The lines of text that such a screenshot would show, above and below the fold.
+    pub async fn text(&mut self) -> Vec<String> {
+        self.driver.text(&hidden(&self.crowd, &self.view)).await.unwrap_or_default()
     }
 
     /// Makes sure that this visitor's cookies are known as secrets, before anything about the visit is reported.
@@ -281,4 +284,14 @@ impl Session {
             self.crowd.outbox.secrets.learn(&storage);
         }
     }
+}
+
+fn hidden<'a>(crowd: &'a Crowd, view: &View) -> Hidden<'a> {
+    let mask = &crowd.scope.config.mask;
+    let is_masked = |widget: &&throng_shared::screen::Widget| {
+        mask.fields.iter().any(|glob| glob.matches(&widget.label) || glob.matches(&widget.name))
+            || drawn::shows_secret(widget, &crowd.outbox.secrets)
+    };
+    let handles = view.all_widgets().filter(is_masked).map(|widget| widget.handle).collect();
+    Hidden { handles, fields: &mask.fields, regions: &mask.regions, secrets: crowd.outbox.secrets.all() }
 }

@@ -1,5 +1,6 @@
 //! `report.md`: for a CI summary, with a section for each bug that can be pasted into an issue.
 
+use throng_shared::finding::Kind;
 use throng_shared::pattern;
 use throng_shared::report::{Bug, Report};
 
@@ -15,6 +16,7 @@ pub(super) fn write(report: &Report) -> Vec<Output> {
         format!("**{}.** {}. Target: {}", wording::findings(report), wording::effort(report), text(&report.run.target)),
     ];
     blocks.extend(wording::changes(report).map(|changes| format!("Against the baseline: {changes}.")));
+    blocks.extend(wording::model_use(report).map(|spent| format!("{}.", text(&spent))));
     blocks.push(bullets(report.reasons.iter().cloned().chain(wording::limits(report))));
     if !report.bugs.is_empty() {
         let rows: String = report.bugs.iter().map(row).collect();
@@ -44,6 +46,7 @@ pub(super) fn write(report: &Report) -> Vec<Output> {
 
 fn row(bug: &Bug) -> String {
     let status: Vec<String> = ([bug.status.to_string()].into_iter())
+        .chain((bug.kind == Kind::ModelJudged).then(|| bug.kind.to_string()))
         .chain(bug.history.map(wording::history))
         .chain(bug.triage.as_ref().map(|decision| decision.ruling.to_string()))
         .collect();

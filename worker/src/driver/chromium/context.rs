@@ -167,6 +167,10 @@ impl Driver for Context {
         self.capture(hidden).await
     }
 
+    async fn text(&mut self, hidden: &Hidden<'_>) -> Result<Vec<String>> {
+        self.evaluate_json(&format!("__throng.readText({})", json!(hidden))).await
+    }
+
     async fn point_at(&mut self, widget: u32) -> Result<Pointer> {
         self.pointer(widget).await
     }

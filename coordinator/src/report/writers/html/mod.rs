@@ -12,11 +12,12 @@ use throng_shared::text::clip;
 use super::{Output, prose};
 use crate::report::wording;
 
-const TEMPLATES: [(&str, &str); 7] = [
+const TEMPLATES: [(&str, &str); 8] = [
     ("page.html", include_str!("page.html")),
     ("bug.html", include_str!("bug.html")),
     ("coverage.html", include_str!("coverage.html")),
     ("crowd.html", include_str!("crowd.html")),
+    ("model.html", include_str!("model.html")),
     ("page.css", include_str!("page.css")),
     ("bug.css", include_str!("bug.css")),
     ("page.js", include_str!("page.js")),
@@ -56,6 +57,7 @@ fn render(report: &Report) -> Result<String, minijinja::Error> {
     });
     environment.add_filter("count", |number: usize, noun: &str| wording::count(number, noun));
     environment.add_filter("clip", |text: &str, limit: usize| clip(text, limit));
+    environment.add_filter("dollars", wording::dollars);
     environment.add_filter("duration", wording::duration);
     environment.add_filter("percent_of", |part: u64, whole: u64| {
         (part * 100 + whole / 2).checked_div(whole).map_or_else(|| "–".to_owned(), |share| format!("{share}%"))
@@ -70,6 +72,7 @@ fn render(report: &Report) -> Result<String, minijinja::Error> {
         findings => wording::findings(report),
         effort => wording::effort(report),
         changes => wording::changes(report),
+        model_use => wording::model_use(report),
         limits => wording::limits(report),
         timeline => Serde(charts::timeline(report)),
         map => Serde(charts::map(report)),

@@ -31,6 +31,11 @@ pub(super) fn write(bug: &Bug) -> String {
         Kind::BlankPage => "expectContent()".to_owned(),
         Kind::DeadControl => "expectReaction()".to_owned(),
         Kind::Layout => format!("expectTextToFit({element}, {token})"),
+        Kind::ModelJudged => {
+            let task =
+                format!("A model judged this bug. Put a check in place of this line. Expected: {}", bug.expected);
+            return format!("test.fixme(true, {});", string(&task));
+        }
         Kind::Invariant => match serde_json::from_str(detail) {
             Ok(InvariantRule::NeverText(text)) => format!("expectNoText({})", string(&text)),
             Ok(InvariantRule::AlwaysText(text)) => format!("expectText({})", string(&text)),

@@ -1,1 +1,0 @@
-//! The brains that ask a model.
