@@ -12,6 +12,9 @@ const LOADING = /^\s*(loading|please wait|saving|fetching)\b[^.…]{0,30}(\.\.\.
 /** @param {Text} node */
 const holder = (node) => node.parentElement ?? /** @type {ShadowRoot} */ (node.parentNode).host;
 
+/** Text in a typewriter face is source on display, as in a diff, unless it is a figure or a trace. @param {Text} node */
+const isSource = (node) => /mono/i.test(getComputedStyle(holder(node)).fontFamily) && !/NaN|\[object |Invalid Date|Traceback|\bat .*:\d/.test(node.data);
+
 /** Names an element at fault, and the typed data that it or its row shows. @param {Element} element */
 export function blame(element) {
   const record = element.closest("li,tr,article,[role=row],dialog") ?? parentOf(element) ?? element;
@@ -45,7 +48,7 @@ export function findAnomalies(found) {
   for (const { node, place } of found.passages) {
     if (place.literal || odd.length >= MAX_OF_A_KIND) continue;
     const element = holder(node);
-    if (ODD.test(node.data) && isVisible(element)) {
+    if (ODD.test(node.data) && isVisible(element) && !isSource(node)) {
       const isAlone = !element.firstElementChild && parentOf(element)?.localName === "p";
       odd.push({ rule: "bad-text", detail: cut(node.data.trim(), 600), text: textOf((isAlone && parentOf(element)) || element, 200), ...blame(element) });
     } else if (node.length < 60 && LOADING.test(node.data) && isVisible(element) && isInView(element.getBoundingClientRect())) spinners.push(element);

@@ -130,7 +130,9 @@ impl Agent {
     async fn restart(&mut self, session: &mut Session) -> Result<Effect, SessionError> {
         self.brain.start_over();
         self.guide.start_over();
+        let turn = self.crowd.turn().await;
         session.restart(Pace::Hasty).await?;
+        drop(turn);
         let starts = &self.crowd.scope.starts;
         let start = Step::open(&starts[self.restarts % starts.len()], "start at the beginning");
         self.restarts += 1;
@@ -226,6 +228,7 @@ impl Agent {
         if matches!(step.action, Action::Open { .. } | Action::Reload) {
             session.driver.count_functions(false).await.ok();
         }
+        let _turn = self.crowd.turn().await;
         let started = Instant::now();
         let mut outcome = session.take(step.clone()).await?;
         // Timing would make a run that shares nothing differ from one time to the next.

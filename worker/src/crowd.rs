@@ -11,7 +11,8 @@ use throng_shared::key::Key;
 use throng_shared::record::{Notice, Record};
 
 use crate::brain::Map;
-use crate::driver::chromium::Chromium;
+use crate::capacity::{self, TURNS, Turn};
+use crate::driver::chromium::Pool;
 use crate::driver::{self, Driver};
 use crate::guard::{Accounts, Pacer, Scope, Secrets};
 use crate::login::Logins;
@@ -20,6 +21,7 @@ use crate::outbox::Outbox;
 use crate::source_map::SourceMaps;
 
 const MAX_SPARES: usize = 5;
+const LONG_WAIT: Duration = Duration::from_secs(1);
 const GLIMPSE_INTERVAL_MS: u64 = 300;
 
 pub struct Crowd {
@@ -49,15 +51,17 @@ pub struct Crowd {
     headed: bool,
     /// Drivers with warm caches, left by finished replays for the next.
     spares: Mutex<Vec<Box<dyn Driver>>>,
-    browser: tokio::sync::Mutex<Option<Arc<Chromium>>>,
+    browsers: Arc<Pool>,
 }
 
 impl Crowd {
     pub fn new(campaign: Campaign, elapsed: Duration, headed: bool) -> Self {
         let outbox = Arc::new(Outbox::new(Secrets::new(&campaign.config)));
+        let scope = Arc::new(Scope::new(&campaign, Arc::clone(&outbox)));
         Self {
-            scope: Arc::new(Scope::new(&campaign, Arc::clone(&outbox))),
             model: Model::of_crowd(&campaign, Arc::clone(&outbox), elapsed),
+            browsers: Pool::new(Arc::clone(&scope), headed),
+            scope,
             accounts: Accounts::new(&campaign.config),
             pacer: Pacer::default(),
             logins: Logins::default(),
@@ -74,7 +78,7 @@ impl Crowd {
             elapsed_before: elapsed,
             headed,
             spares: Mutex::default(),
-            browser: tokio::sync::Mutex::default(),
+
             plan: campaign.plan,
             outbox,
         }
@@ -115,22 +119,26 @@ impl Crowd {
         is_due.then(|| self.last_glimpse_ms.store(now, Ordering::Relaxed)).is_some()
     }
 
+    /// Waits until the machine has room for one more explorer's step.
+    pub async fn turn(&self) -> Turn<'static> {
+        let asked = Instant::now();
+        let turn = TURNS.take().await;
+        if asked.elapsed() > LONG_WAIT && capacity::is_overloaded() {
+            self.notice("overloaded", Notice::Overloaded(crate::host_name()));
+        }
+        turn
+    }
+
     pub fn notice(&self, about: &str, notice: Notice) {
         self.outbox.record_once(Key::of("notice").and(about), || Record::Notice(notice));
     }
 
-    /// A driver in the campaign's browser, which is started on first use and again if it has died.
     pub async fn driver(&self, user: String) -> driver::Result<Box<dyn Driver>> {
-        let mut browser = self.browser.lock().await;
-        let alive = match browser.take().filter(|browser| browser.is_alive()) {
-            Some(alive) => alive,
-            None => {
-                self.spares.lock().clear();
-                Chromium::launch(Arc::clone(&self.scope), self.headed).await?
-            }
+        let spare = self.spares.lock().pop();
+        let mut driver = match spare {
+            Some(spare) => spare,
+            None => self.browsers.driver().await?,
         };
-        let mut driver = self.spares.lock().pop().unwrap_or_else(|| alive.driver());
-        *browser = Some(alive);
         driver.assign(user);
         Ok(driver)
     }

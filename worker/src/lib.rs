@@ -24,7 +24,7 @@ pub mod vision;
 mod witness;
 mod worker;
 
-pub use capacity::{is_overloaded, slots_for_memory};
+pub use capacity::{default_slots, is_overloaded, slots_for_memory};
 pub use driver::chromium::{check_browser, find as find_browser};
 pub use inspect::{Inspection, inspect};
 pub use worker::Worker;

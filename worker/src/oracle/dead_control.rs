@@ -1,12 +1,13 @@
 //! A button that does nothing at all.
 
 use throng_shared::finding::{Finding, Kind};
+use throng_shared::input::InputClass;
 use throng_shared::screen::{Role, Widget};
 use throng_shared::signature::Signature;
 use throng_shared::trail::Action;
 use throng_shared::{pattern, route};
 
-use super::{Turn, widget_name};
+use super::{Turn, class_of, widget_name};
 use crate::driver::{Event, Purpose};
 use crate::view::View;
 
@@ -31,7 +32,7 @@ pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
     let widget =
         step.target.as_ref().filter(|_| step.action == Action::Click).and_then(|target| target.locate(&before.screen));
     let Some(widget) =
-        widget.filter(|widget| promises_something(widget, before) && !responded(before, &turn.now.after, turn.events))
+        widget.filter(|widget| promises_something(widget, turn) && !responded(before, &turn.now.after, turn.events))
     else {
         return Vec::new();
     };
@@ -43,18 +44,31 @@ pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
     vec![finding]
 }
 
-fn promises_something(widget: &Widget, view: &View) -> bool {
+fn promises_something(widget: &Widget, turn: &Turn<'_>) -> bool {
     let is_button = widget.role == Role::Button
         || widget.role == Role::Link && (widget.href.ends_with('#') || widget.href.starts_with("javascript:"));
     // These rightly do nothing when there is nothing to clear, copy, undo or move to.
     let may_be_idle = pattern!(
-        r"(?i)^\W*$|^\W*[0-9]+\W*$|(?-u:\b)(clear|reset|cancel|close|dismiss|copy|refresh|reload|undo|redo|prev|previous|next|first|last|back|top|home|today|all|none|selected|collapse|expand|increase|decrease|up|down|zoom|stop|pause|sort|default|example|fill|apply|save changes)(?-u:\b)"
+        r"(?i)^\W*$|^\W*[0-9]+\W*$|(?-u:\b)(clear|reset|cancel|close|dismiss|copy|refresh|reload|undo|redo|prev|previous|next|first|last|back|top|home|today|all|none|selected|collapse|expand|increase|decrease|up|down|zoom|stop|pause|sort|default|example|fill|apply|update|set|save changes)(?-u:\b)"
     );
-    let is_unfilled = |other: &Widget| {
-        other.form == widget.form
-            && other.role == Role::Field
-            && other.field.as_ref().is_some_and(|field| field.value.trim().is_empty() || field.error.is_some())
+    is_button
+        && !widget.selected
+        && !widget.incidental
+        && has_work(widget, turn)
+        && !may_be_idle.is_match(&widget.label)
+}
+
+/// A button beside inputs acts on them, so it may be idle unless they are all filled in and one has just changed.
+fn has_work(button: &Widget, turn: &Turn<'_>) -> bool {
+    let is_its_input = |other: &Widget| button.form.is_some() && other.form == button.form && other.role.takes_input();
+    let mut inputs = turn.now.before.screen.widgets.iter().filter(|other| is_its_input(other)).peekable();
+    let is_filled = |input: &Widget| {
+        !matches!(input.role, Role::Field | Role::Select)
+            || input.field.as_ref().is_none_or(|field| !field.value.trim().is_empty() && field.error.is_none())
     };
-    let is_in_bare_form = widget.form.is_some() && (widget.submits || view.screen.widgets.iter().any(is_unfilled));
-    is_button && !widget.selected && !widget.incidental && !is_in_bare_form && !may_be_idle.is_match(&widget.label)
+    let was_just_filled = turn.earlier.last().is_some_and(|last| {
+        let typed_into = last.step.target.as_ref().and_then(|target| target.locate(&turn.now.before.screen));
+        last.step.typed().is_some() && class_of(&last.step) == InputClass::Plain && typed_into.is_some_and(is_its_input)
+    });
+    inputs.peek().is_none() && !(button.submits && button.form.is_some()) || was_just_filled && inputs.all(is_filled)
 }

@@ -39,9 +39,11 @@ fn finding(turn: &Turn<'_>, reply: &Reply) -> Finding {
         ..reply.exchange.clone()
     });
 
-    let is_jam = said.is_empty()
-        || pattern!(r"(?i)lock|busy|unique|integrity|conflict|concurr|serializ|time.?out|too many").is_match(&said);
-    finding.crowded = is_jam && (reply.overlapped || matches!(status, 502..=504));
+    // Writes that overlap are seen within one browser only, so an error that speaks of contention is always suspect.
+    let is_jam =
+        pattern!(r"(?i)(?-u:\b)(dead)?lock|busy|concurr|could not serializ|time.?out|too many").is_match(&said);
+    let may_be_a_race = said.is_empty() || pattern!(r"(?i)unique|integrity|conflict").is_match(&said);
+    finding.crowded = is_jam || may_be_a_race && (reply.overlapped || matches!(status, 502..=504));
 
     // Where the server does not say what went wrong, the field with the awkward value tells causes apart.
     if let Some(input) = trigger(turn, reply).filter(|_| said.is_empty()) {

@@ -159,7 +159,13 @@ impl Turn<'_> {
             fields.extend(field);
             is_latest
         });
-        latest.find(|moment| class_of(&moment.step) != InputClass::Plain)
+        // The first entry of a value that is to be repeated is an ordinary one.
+        let is_repeated = |text: Option<&str>| self.moments().filter(|moment| moment.step.typed() == text).count() > 1;
+        latest.find(|moment| match class_of(&moment.step) {
+            InputClass::Plain => false,
+            InputClass::Duplicate => is_repeated(moment.step.typed()),
+            _ => true,
+        })
     }
 
     /// A finding whose title says what went wrong, where and when. The session adds the trail.

@@ -13,7 +13,7 @@ use throng_shared::screen::{Anomaly, Screen};
 
 use super::connection::{BROWSER, DEADLINE};
 use super::tabs::{Shared, State, Tab};
-use super::{Chromium, VIEWPORT, firewall, script};
+use super::{Chromium, Pool, VIEWPORT, firewall, script};
 use crate::driver::{Act, Adopted, Driver, DriverError, Event, Hidden, Look, Outcome, Pace, Pointer, Result};
 use crate::vision::Bounds;
 
@@ -25,11 +25,13 @@ pub struct Context {
     /// The tab whose coverage is being counted.
     pub covered: String,
     user: String,
+    pool: Arc<Pool>,
 }
 
 impl Context {
-    pub fn new(browser: Arc<Chromium>) -> Self {
+    pub fn new(pool: Arc<Pool>, browser: Arc<Chromium>) -> Self {
         Self {
+            pool,
             browser,
             shared: Arc::default(),
             id: None,
@@ -125,6 +127,10 @@ impl Driver for Context {
     }
 
     async fn reset(&mut self, pace: Pace) -> Result<()> {
+        if !self.browser.is_fit() {
+            self.dispose();
+            self.browser = self.pool.browser().await?;
+        }
         // A new context costs a process and empty caches, so a hasty reset wipes the one that is there.
         if pace == Pace::Careful || self.id.is_none() || self.wipe().await.is_err() {
             self.create().await?;

@@ -6,6 +6,7 @@ mod events;
 mod faults;
 mod firewall;
 mod input;
+mod pool;
 mod probes;
 mod process;
 mod script;
@@ -14,17 +15,17 @@ mod tabs;
 mod waiting;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use self::connection::{BROWSER, Connection};
-use self::context::Context;
 use self::events::Router;
+pub use self::pool::Pool;
 use self::process::Process;
-pub use self::process::find;
-use super::{Driver, DriverError, Result};
+pub use self::process::{find, memory_per_context};
+use super::{DriverError, Result};
 use crate::guard::Scope;
 
 const START_DEADLINE: Duration = Duration::from_secs(15);
@@ -37,6 +38,7 @@ pub struct Chromium {
     scope: Arc<Scope>,
     version: String,
     process: Process,
+    launched: Instant,
 }
 
 fn start(headed: bool) -> Result<(Process, Connection, tokio::net::unix::pipe::Receiver)> {
@@ -51,10 +53,7 @@ async fn version(connection: &Connection, process: &Process) -> Result<String> {
     match tokio::time::timeout(START_DEADLINE, connection.call::<Value>(BROWSER, "Browser.getVersion", json!({}))).await
     {
         Ok(Ok(version)) => Ok(version["product"].as_str().unwrap_or_default().replace("HeadlessChrome/", "Chromium ")),
-        _ => Err(DriverError::Launch(format!(
-            "the browser did not start ({}); try another in THRONG_BROWSER",
-            process.last_words()
-        ))),
+        _ => Err(DriverError::Launch(process.explain_failure())),
     }
 }
 
@@ -67,7 +66,7 @@ pub async fn check_browser(headed: bool) -> Result<String> {
 }
 
 impl Chromium {
-    pub async fn launch(scope: Arc<Scope>, headed: bool) -> Result<Arc<Self>> {
+    async fn launch(scope: Arc<Scope>, headed: bool) -> Result<Arc<Self>> {
         let (process, connection, answers) = start(headed)?;
         let router = Arc::new(Mutex::new(Router::new(connection.clone(), Arc::clone(&scope))));
         tokio::spawn({
@@ -83,15 +82,10 @@ impl Chromium {
         let attach =
             json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{"type": "page"}]});
         connection.call::<Value>(BROWSER, "Target.setAutoAttach", attach).await?;
-        Ok(Arc::new(Self { connection, router, scope, version, process }))
+        Ok(Arc::new(Self { connection, router, scope, version, process, launched: Instant::now() }))
     }
 
     pub fn is_alive(&self) -> bool {
         !self.connection.is_closed()
-    }
-
-    /// The driver needs a reset before its first use.
-    pub fn driver(self: &Arc<Self>) -> Box<dyn Driver> {
-        Box::new(Context::new(Arc::clone(self)))
     }
 }

@@ -12,6 +12,7 @@ use tokio::net::unix::pipe;
 use crate::driver::{DriverError, Result};
 
 const BROWSER_VARIABLE: &str = "THRONG_BROWSER";
+const NO_SANDBOX_VARIABLE: &str = "THRONG_NO_SANDBOX";
 /// The headless shell comes first: it needs a third of the memory and starts a context several times faster.
 const NAMES: &[&str] = &[
     "chromium-headless-shell",
@@ -80,6 +81,12 @@ pub fn find(headed: bool) -> Result<PathBuf> {
     })
 }
 
+/// What one more context needs on a light page.
+pub fn memory_per_context() -> u64 {
+    let is_shell = find(false).is_ok_and(|program| program.to_string_lossy().contains("headless"));
+    if is_shell { 24 << 20 } else { 64 << 20 }
+}
+
 /// The browser's processes, which end when this is dropped. If Throng is killed, the closing pipe ends them.
 pub struct Process {
     child: Child,
@@ -94,7 +101,9 @@ impl Process {
         let mut command = Command::new(program);
         command.args(FLAGS).arg(format!("--user-data-dir={}", profile.path().display()));
         command.arg(format!("--host-resolver-rules=MAP {DEAD_END} ~NOTFOUND"));
-        command.args((!headed).then_some("--headless")).args(geteuid().is_root().then_some("--no-sandbox"));
+        let has_no_sandbox =
+            geteuid().is_root() || std::env::var_os(NO_SANDBOX_VARIABLE).is_some_and(|value| value == "1");
+        command.args((!headed).then_some("--headless")).args(has_no_sandbox.then_some("--no-sandbox"));
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(profile.path().join("log"))?);
         let mappings = [(their_input.into(), 3), (their_output.into(), 4)];
         command
@@ -111,11 +120,16 @@ impl Process {
         self.profile.path()
     }
 
-    /// What the browser last said, which explains a failed start.
-    pub fn last_words(&self) -> String {
+    /// Why the browser did not start, from what it last said.
+    pub fn explain_failure(&self) -> String {
         let log = std::fs::read_to_string(self.scratch().join("log")).unwrap_or_default();
         let line = log.lines().find(|line| line.contains("FATAL")).or(log.lines().last());
-        throng_shared::text::clip(line.unwrap_or("it said nothing"), 400)
+        let said = throng_shared::text::clip(line.unwrap_or("it said nothing"), 400);
+        let advice = match throng_shared::pattern!("(?i)sandbox|namespace").is_match(&said) {
+            true => format!("in a container that confines it anyway, set {NO_SANDBOX_VARIABLE}=1"),
+            false => format!("try another in {BROWSER_VARIABLE}"),
+        };
+        format!("the browser did not start ({said}); {advice}")
     }
 }
 
