@@ -62,7 +62,7 @@ impl Confirming {
     async fn run(&mut self, session: &mut Session, sighting: &Finding) -> Result<(), SessionError> {
         let is_heuristic = sighting.kind().is_heuristic();
         let (mut found, mut replay_time) = (None::<Proof>, Duration::ZERO);
-        for trail in sighting.shortcuts.iter().chain([&sighting.trail]) {
+        for trail in &self.crowd.approaches.trails_to(sighting) {
             let started = Instant::now();
             let proof = replay(session, trail, sighting, Pace::Hasty).await?.proof();
             replay_time = started.elapsed();

@@ -18,6 +18,7 @@ use crate::guard::{Accounts, Pacer, Scope, Secrets};
 use crate::login::Logins;
 use crate::model::Model;
 use crate::outbox::Outbox;
+use crate::shortcut::Approaches;
 use crate::source_map::SourceMaps;
 
 const MAX_SPARES: usize = 5;
@@ -31,6 +32,7 @@ pub struct Crowd {
     pub accounts: Accounts,
     pub pacer: Pacer,
     pub logins: Logins,
+    pub approaches: Approaches,
     pub source_maps: SourceMaps,
     pub sight: crate::vision::Sight,
     pub map: Arc<Mutex<Map>>,
@@ -65,6 +67,7 @@ impl Crowd {
             accounts: Accounts::new(&campaign.config),
             pacer: Pacer::default(),
             logins: Logins::default(),
+            approaches: Approaches::default(),
             source_maps: SourceMaps::default(),
             sight: Default::default(),
             map: Arc::new(Mutex::new(Map::shared_through(Arc::clone(&outbox)))),

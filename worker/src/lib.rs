@@ -17,6 +17,7 @@ mod outbox;
 mod path;
 mod replay;
 mod session;
+mod shortcut;
 mod shrink;
 mod source_map;
 mod view;

@@ -78,6 +78,7 @@ fn is_borrowing(step: &Step, session: &Session) -> bool {
 }
 
 /// At a careful pace this uses a new context, waits out what may yet pass, and films the steps.
+/// At a hasty pace it passes over steps that cannot be taken, since the trail is only a guess that may do without them.
 pub async fn replay(
     session: &mut Session,
     trail: &[Step],
@@ -90,7 +91,7 @@ pub async fn replay(
         session.driver.expect_hang();
     }
     let trail = with_fresh_markers(trail);
-    let (mut filmstrip, mut borrows) = (Vec::new(), false);
+    let (mut filmstrip, mut borrows, mut ending) = (Vec::new(), false, Replay::Clean);
     for (index, mut step) in trail.iter().cloned().enumerate() {
         let is_last = index + 1 == trail.len();
         if is_careful {
@@ -110,7 +111,11 @@ pub async fn replay(
         let before = if is_for_a_model { Some(Scene::of(session).await) } else { None };
         let effect = match session.take(step).await? {
             Ok(effect) => effect,
-            Err(reason) => return broke_off(reason),
+            Err(reason) if is_careful || index == 0 => return broke_off(reason),
+            Err(reason) => {
+                ending = Replay::BrokeOff { step: index, reason };
+                continue;
+            }
         };
         let is_wanted = |finding: &Finding| finding.is_same_fault(wanted);
         let shows = |session: &Session| session.judge(&[]).iter().any(is_wanted);
@@ -156,7 +161,7 @@ pub async fn replay(
             ));
         }
     }
-    Ok(Replay::Clean)
+    Ok(ending)
 }
 
 /// Notes the selectors of a step's widgets, and takes the picture that shows where it is about to act.

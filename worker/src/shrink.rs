@@ -11,7 +11,7 @@ use crate::brain::Map;
 use crate::driver::Pace;
 use crate::replay::{Proof, replay};
 use crate::session::{Session, SessionError};
-use crate::witness::shortcuts;
+use crate::shortcut::shortcuts;
 
 /// Each replay is a whole visit, so there are few, and fewer while other sightings wait. Each replay of a hang burns seconds.
 const MAX_REPLAYS: usize = 30;

@@ -9,12 +9,13 @@ use throng_shared::key::Key;
 use throng_shared::record::{Control, Record, ScreenSeen, Sighting};
 use throng_shared::screen::Widget;
 use throng_shared::signature::Signature;
-use throng_shared::trail::{Action, Step};
-use throng_shared::{marker, text};
+use throng_shared::text;
+use throng_shared::trail::Action;
 
-use crate::brain::{Brain, Map};
-use crate::path::{self, Addresses, Legs, Taken};
+use crate::brain::Brain;
+use crate::path;
 use crate::session::{Effect, Session};
+use crate::shortcut::shortcuts;
 use crate::view::View;
 
 /// How often one agent reports one bug. It does so again only with a shorter trail.
@@ -123,49 +124,4 @@ fn describe(view: &View, url: &str) -> ScreenSeen {
         url: text::clip(url, 200),
         controls: controls.take(MAX_CONTROLS).collect(),
     }
-}
-
-/// Trails that are likely to end like `path`, on a fresh copy of the app too. The shortest come first.
-pub fn shortcuts(path: &[Taken], map: &Map) -> Vec<Vec<Step>> {
-    let Some(last) = path.last() else { return Vec::new() };
-    let (mut plain, mut prepared) = (Vec::new(), Vec::new());
-    // A fault that shows as a page loads may need no more than the address.
-    if let Some(landing) = last.landed.as_ref().filter(|landing| landing.is_lasting) {
-        plain.push(vec![Step::open(&landing.url, "go to the page")]);
-    }
-    let path = path::ending_in_place(path);
-    let whole = |legs| path::shorten(&path, Addresses::Lasting, legs);
-    let (last_leg, related) = (path::essence(&path, Legs::None), path::essence(&path, Legs::Related));
-    let ways = [
-        last_leg,
-        related,
-        path::latest(&whole(Legs::Related), 2),
-        path::essence(&path, Legs::Distinct),
-        whole(Legs::Last(8)),
-    ];
-    for (rank, way) in ways.into_iter().enumerate() {
-        let trail = path::steps(&way);
-        let typed: String = trail.iter().filter_map(Step::typed).collect();
-
-        // A record that another trail made is either replaced by any other, or made first.
-        let mut foreign: Vec<String> = Vec::new();
-        let mut general = trail.clone();
-        for text in general.iter_mut().flat_map(Step::texts_mut) {
-            *text = marker::replace(text, |found| {
-                (!typed.contains(found)).then(|| foreign.push(found.to_owned())).map(|()| String::new())
-            })
-            .into_owned();
-        }
-        foreign.dedup();
-        let mut creations: Vec<&[Step]> = foreign.iter().filter_map(|marker| map.creation(marker)).collect();
-        creations.dedup();
-        if !creations.is_empty() && rank < 3 {
-            prepared.push([creations.concat(), trail].concat());
-        }
-        plain.push(general);
-    }
-    plain.extend(prepared);
-    plain.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
-    plain.dedup();
-    plain
 }

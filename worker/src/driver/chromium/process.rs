@@ -50,6 +50,9 @@ const FLAGS: &[&str] = &[
     "--disable-quic",
     "--disable-smooth-scrolling",
     "--disable-sync",
+    // Each process that a frame or a request passes through costs a switch.
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2",
     "--mute-audio",
     "--password-store=basic",
     "--use-mock-keychain",
