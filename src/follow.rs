@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use tempfile::TempDir;
 use throng_coordinator::report::Gate;
 use throng_coordinator::store::Store;
-use throng_coordinator::{Artifacts, Coordinator, Settings};
+use throng_coordinator::{Artifacts, Coordinator, LivePage, Settings};
 use throng_proto::access::{self, Client, Token};
 use throng_proto::{Bytes, CampaignRef, ListRequest, Results, SubmitRequest, WatchRequest, document, retry, trace};
 use throng_shared::campaign::{Campaign, Plan};
@@ -60,6 +60,15 @@ impl Service {
         service.tasks.spawn(async move { drop(coordinator.serve(CancellationToken::new()).await) });
         service.tasks.spawn(async move { drop(worker.run(stop).await) });
         Ok(service)
+    }
+
+    /// Serves the live page of a coordinator in this process, and gives its link.
+    pub async fn serve_live_page(&mut self) -> anyhow::Result<Option<String>> {
+        let Some((store, artifacts)) = self.local.clone() else { return Ok(None) };
+        let page = LivePage::bind(([127, 0, 0, 1], 0).into(), Token::default(), None, store, artifacts).await?;
+        let link = page.link().to_owned();
+        self.tasks.spawn(async move { drop(page.serve().await) });
+        Ok(Some(link))
     }
 
     /// A coordinator in another process, which must be answering.

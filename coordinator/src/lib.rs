@@ -1,6 +1,7 @@
 //! The coordinator: plans campaigns, leases assignments, stores results and folds them into the report.
 
 mod artifacts;
+mod live;
 pub mod metrics;
 pub mod report;
 mod schedule;
@@ -11,5 +12,7 @@ pub mod store;
 mod watch;
 
 pub use artifacts::Artifacts;
+pub use live::LivePage;
+pub use schedule::Figures;
 pub use seal::Seal;
 pub use server::{Coordinator, ServeError, Settings};

@@ -86,14 +86,7 @@ pub struct Coordinator {
 impl Coordinator {
     pub async fn bind(settings: Settings) -> Result<Self, ServeError> {
         let Settings { address, token, tls, store, artifacts, seal, retention } = settings;
-        if !address.ip().is_loopback() && !token.is_set() {
-            return Err(ServeError::NeedsToken(address));
-        }
-        let mut server = Server::builder().http2_keepalive_interval(Some(5 * KEEP_ALIVE));
-        if let Some(identity) = tls {
-            let config = ServerTlsConfig::new().identity(identity).timeout(HANDSHAKE);
-            server = server.tls_config(config).map_err(ServeError::Tls)?;
-        }
+        let server = guarded(address, &token, tls)?;
         // The claim of a coordinator that has just died lasts for one more term.
         let (artifacts_name, began) = (artifacts.name().await?, Instant::now());
         while !store.claim_artifacts(&artifacts_name).await? {
@@ -102,8 +95,7 @@ impl Coordinator {
             }
             sleep(NOTICE / 4).await;
         }
-        let listener = TcpListener::bind(address).await.map_err(|error| ServeError::Listen(address, error))?;
-        let address = listener.local_addr().map_err(|error| ServeError::Listen(address, error))?;
+        let (listener, address) = listen(address).await?;
         let scheduler = Arc::new(Scheduler::new(store, artifacts, seal, retention));
         Ok(Self { listener, address, server, token, scheduler, artifacts_name, is_healthy: watch::Sender::new(true) })
     }
@@ -165,6 +157,25 @@ impl Coordinator {
             () = life => Ok(()),
         }
     }
+}
+
+/// A server that may listen on `address`.
+pub(crate) fn guarded(address: SocketAddr, token: &Token, tls: Option<Identity>) -> Result<Server, ServeError> {
+    if !address.ip().is_loopback() && !token.is_set() {
+        return Err(ServeError::NeedsToken(address));
+    }
+    let mut server = Server::builder().http2_keepalive_interval(Some(5 * KEEP_ALIVE));
+    if let Some(identity) = tls {
+        let config = ServerTlsConfig::new().identity(identity).timeout(HANDSHAKE);
+        server = server.tls_config(config).map_err(ServeError::Tls)?;
+    }
+    Ok(server)
+}
+
+pub(crate) async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), ServeError> {
+    let listener = TcpListener::bind(address).await.map_err(|error| ServeError::Listen(address, error))?;
+    let address = listener.local_addr().map_err(|error| ServeError::Listen(address, error))?;
+    Ok((listener, address))
 }
 
 async fn announce(reporter: &HealthReporter, is_serving: bool) {

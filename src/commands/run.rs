@@ -176,6 +176,9 @@ pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode
             Err(error) => return service.cancel(id).await.and(Err(error.into())),
         };
         let progress = Some(Progress::start(&asked_for));
+        if let Some(link) = service.serve_live_page().await? {
+            eprintln!("Watch it at {link}");
+        }
         collect(service, &campaign.plan, Until::EndOrCancel, folder, progress, &interrupted).await
     };
     traced.instrument(tracing::info_span!("campaign", id, agents = args.agents)).await

@@ -10,6 +10,7 @@ mod exported;
 mod faults;
 mod fixture;
 mod forms;
+mod live;
 mod login;
 mod model;
 mod replay;

@@ -55,6 +55,16 @@ impl Topics {
     /// What is stored on the device could be about anything.
     pub const ANY: Self = Self(u64::MAX);
 
+    #[must_use]
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// Whether `other` is about something, and only about these.
+    pub fn covers(self, other: Self) -> bool {
+        other.0 != 0 && other.0 & !self.0 == 0
+    }
+
     /// These and what the steps wrote to.
     #[must_use]
     pub fn with_writes_of(self, path: &[Taken]) -> Self {

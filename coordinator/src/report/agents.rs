@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
+use throng_shared::finding::ImageId;
 use throng_shared::record::{AgentState, Ending, Progress, Tally};
 use throng_shared::report::{Agent, Bug, Outcome, PersonaTotals, Spending};
 
@@ -34,6 +36,34 @@ fn describe(ledger: &Ledger, id: u32, model: Option<Spending>) -> Agent {
         environment: attempts.last().map(|latest| latest.environment.clone()).unwrap_or_default(),
         tally,
         model,
+    }
+}
+
+/// Where an agent is, or was last.
+#[derive(Serialize)]
+pub struct Whereabouts<'a> {
+    id: u32,
+    persona: &'a str,
+    is_running: bool,
+    screen: Option<&'a str>,
+    glimpse: Option<&'a ImageId>,
+}
+
+impl Ledger {
+    /// The agents that have started, those that are running first.
+    pub fn whereabouts(&self) -> Vec<Whereabouts<'_>> {
+        let latest = self.progress.values().filter_map(|attempts| attempts.values().last());
+        let mut all: Vec<_> = latest
+            .map(|progress| Whereabouts {
+                id: progress.agent,
+                persona: self.persona_name(progress.agent),
+                is_running: self.ended.is_none() && progress.state == AgentState::Running,
+                screen: progress.screen.and_then(|screen| self.screens.get(&screen)).map(|screen| screen.name.as_str()),
+                glimpse: progress.glimpse.as_ref(),
+            })
+            .collect();
+        all.sort_by_key(|agent| !agent.is_running);
+        all
     }
 }
 

@@ -25,6 +25,7 @@ pub(super) fn decide(ledger: &Ledger, gates: bool, doubts: &[String]) -> Verdict
 pub(super) fn doubts(ledger: &Ledger, agents: &[Agent]) -> Vec<String> {
     let mut doubts = ledger.pick_notices(|notice| match notice {
         Notice::LoginFailed { reason, .. } => Some(sentence("Signing in failed", reason)),
+        Notice::Waiting(reason) if ledger.progress.is_empty() => Some(sentence("No worker came", reason)),
         Notice::Refused(reason) => Some(sentence("A worker refused the campaign", reason)),
         _ => None,
     });

@@ -123,6 +123,14 @@ fn of_widget(
         let lot = if marker::is_in(address) { 0 } else { Key::of(address).0 % LOTS };
         lead.key = Key::of(&route::template(address)).and(&query).with(Key(lot));
         lead.sort = Sort::Visit;
+        // What the agent has just stored, such as an item in a cart, may have changed what that page offers.
+        let writes = if widget.row.is_none() && query.is_empty() { mind.writes_about(address) } else { 0 };
+        if writes > 0 {
+            let stocked = Key::of("after a write");
+            (lead.key, lead.kin) =
+                (lead.key.with(stocked).with(Key(writes.min(3) as u64)), lead.kin.map(|kin| kin.with(stocked)));
+            (lead.is_core, lead.weight) = (true, 3.0);
+        }
     } else if widget.row.is_some() {
         let verb = if widget.role == Role::Button {
             text::shape(widget.label.split(' ').next().unwrap_or_default())
@@ -151,7 +159,7 @@ fn of_widget(
         || widget.gestures.contains(&Gesture::Click)
     {
         let weight = match () {
-            () if is_address => 1.0,
+            () if is_address => lead.weight,
             () if widget.selected && !is_formless_switch => 0.2,
             () if widget.submits && widget.form.is_some() || is_formless_switch && widget.form.is_some() => 0.3,
             () => 1.0,

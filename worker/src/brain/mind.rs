@@ -15,9 +15,11 @@ use super::form::field_of;
 use super::map::{Map, collect};
 use super::meaning::Meaning;
 use crate::crowd::Crowd;
+use crate::path::{Taken, Topics};
 use crate::view::View;
 
 const MAX_FIELDS: usize = 10_000;
+const RECENT_STEPS: usize = 20;
 
 pub struct Mind {
     pub crowd: Arc<Crowd>,
@@ -29,6 +31,8 @@ pub struct Mind {
     /// A field keeps the meaning that it first seemed to have, whatever is typed into it later.
     meanings: HashMap<Key, Meaning>,
     task_words: Vec<String>,
+    /// What the latest writes of this visit were about, where that was not the page that they were made on.
+    written: Vec<Topics>,
 }
 
 impl Mind {
@@ -46,6 +50,7 @@ impl Mind {
             today: started.to_zoned_datetime(jiff::tz::TimeZone::UTC).date(),
             spoiled: HashMap::new(),
             meanings: HashMap::new(),
+            written: Vec::new(),
             task_words: task
                 .split(|letter: char| !letter.is_alphanumeric())
                 .filter(is_telling)
@@ -73,6 +78,21 @@ impl Mind {
         {
             *meaning = demanded;
         }
+    }
+
+    pub fn recall_writes(&mut self, path: &[Taken], page: &str) {
+        let (here, recent) = (Topics::default().and(page), &path[path.len().saturating_sub(RECENT_STEPS)..]);
+        let elsewhere = recent
+            .iter()
+            .filter(|taken| taken.wrote && taken.written != Topics::ANY)
+            .map(|taken| taken.written.without(here));
+        self.written = elsewhere.collect();
+    }
+
+    /// How many of the agent's recent writes were about the page at this address.
+    pub fn writes_about(&self, address: &str) -> usize {
+        let topics = if self.written.is_empty() { Topics::default() } else { Topics::default().and(address) };
+        self.written.iter().filter(|written| written.covers(topics)).count()
     }
 
     pub fn is_task(&self, widget: &Widget) -> bool {

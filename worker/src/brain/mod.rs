@@ -125,6 +125,7 @@ impl Brain {
 
     /// Takes in what a step led to. `novelties` are the routes and functions that it touched.
     pub fn learn(&mut self, from: &View, view: &View, effect: Option<&Effect>, novelties: &[Key], path: &[Taken]) {
+        self.mind.recall_writes(path, &view.screen.url);
         let mut map = self.mind.map.lock();
         self.has_gained |= novelties.iter().filter(|key| map.discover(**key)).count() > 0;
         self.is_at_dead_end = effect.is_some_and(|effect| effect.is_dead_end);

@@ -1,7 +1,7 @@
 //! The formats of a report. Each is a pure function from the report to files.
 
 mod csv;
-mod html;
+pub(crate) mod html;
 mod json;
 mod junit;
 mod markdown;

@@ -24,7 +24,7 @@ use crate::crowd::Crowd;
 use crate::model::{Model, Question};
 use crate::path::{self, Taken};
 use crate::session::{Effect, Session};
-use crate::witness::shortcuts;
+use crate::shortcut::shortcuts;
 
 /// What stands between an agent and its built-in brain.
 pub enum Guide {

@@ -39,7 +39,7 @@ pub(super) fn overlap(report: &Report) -> Vec<Vec<usize>> {
 
 /// A screen's place in a tree that grows to the right, by the fewest steps from the start.
 #[derive(Serialize)]
-pub(super) struct Node {
+pub(crate) struct Node {
     /// An index into the report's screens.
     screen: usize,
     column: usize,
@@ -48,7 +48,7 @@ pub(super) struct Node {
     parent_row: Option<usize>,
 }
 
-pub(super) fn map(report: &Report) -> Vec<Node> {
+pub(crate) fn map(report: &Report) -> Vec<Node> {
     let (roots, children) = shortest_ways(&report.screens, route::local_part(&report.run.target));
     let mut nodes: Vec<Node> = Vec::new();
     let mut stack: Vec<(usize, usize, Option<usize>)> = roots.into_iter().rev().map(|root| (root, 0, None)).collect();

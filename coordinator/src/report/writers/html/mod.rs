@@ -9,10 +9,12 @@ use serde::Serialize;
 use throng_shared::report::{Bug, Report};
 use throng_shared::text::clip;
 
+pub(crate) use self::charts::map;
 use super::{Output, prose};
 use crate::report::wording;
 
-const TEMPLATES: [(&str, &str); 8] = [
+const TEMPLATES: &[(&str, &str)] = &[
+    ("map.html", include_str!("map.html")),
     ("page.html", include_str!("page.html")),
     ("bug.html", include_str!("bug.html")),
     ("coverage.html", include_str!("coverage.html")),
@@ -47,7 +49,8 @@ pub(super) fn write(report: &Report) -> Vec<Output> {
     vec![Output::new("report.html", render(report).expect("the built-in templates suit any report"))]
 }
 
-fn render(report: &Report) -> Result<String, minijinja::Error> {
+/// The templates, with the filters and the escaping that they rely on.
+pub(crate) fn environment() -> Result<Environment<'static>, minijinja::Error> {
     let mut environment = Environment::new();
     environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
@@ -63,10 +66,14 @@ fn render(report: &Report) -> Result<String, minijinja::Error> {
         (part * 100 + whole / 2).checked_div(whole).map_or_else(|| "–".to_owned(), |share| format!("{share}%"))
     });
     for (name, source) in TEMPLATES {
-        environment.add_template(name, source)?;
+        environment.add_template(*name, *source)?;
     }
+    Ok(environment)
+}
+
+fn render(report: &Report) -> Result<String, minijinja::Error> {
     let texts: Vec<BugText> = report.bugs.iter().map(|bug| BugText::of(report, bug)).collect();
-    environment.get_template("page.html")?.render(context! {
+    environment()?.get_template("page.html")?.render(context! {
         report => Serde(report),
         texts => Serde(&texts),
         findings => wording::findings(report),
