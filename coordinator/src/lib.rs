@@ -13,6 +13,5 @@ mod watch;
 
 pub use artifacts::Artifacts;
 pub use live::LivePage;
-pub use schedule::Figures;
 pub use seal::Seal;
 pub use server::{Coordinator, ServeError, Settings};

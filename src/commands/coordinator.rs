@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Context;
 use throng_coordinator::metrics::{self, Reading};
 use throng_coordinator::store::{RedisSecrets, RedisStore};
-use throng_coordinator::{Artifacts, Coordinator, Seal, Settings};
+use throng_coordinator::{Artifacts, Coordinator, LivePage, Seal, Settings};
 use throng_proto::access::Token;
 use tonic::transport::Identity;
 
@@ -40,6 +40,9 @@ pub struct Args {
     /// Serve /metrics, /healthz and /readyz here, without a token
     #[arg(long, value_name = "ADDR", value_parser = address)]
     metrics: Option<SocketAddr>,
+    /// Serve the live page here, with the same token and certificate [default: a free port of 127.0.0.1]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", hide_default_value = true, value_parser = address)]
+    live: SocketAddr,
 }
 
 pub fn address(text: &str) -> anyhow::Result<SocketAddr> {
@@ -85,10 +88,14 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 
     let scheme = if settings.tls.is_some() { "https" } else { "http" };
+    let (token, tls) = (settings.token.clone(), settings.tls.clone());
     let (coordinator, interrupted) = (Coordinator::bind(settings).await?, super::interruption()?);
     if let Some(address) = args.metrics {
         serve_metrics(address, coordinator.meter(interrupted.clone())).await?;
     }
+    let page = LivePage::bind(args.live, token, tls, coordinator.store(), coordinator.artifacts()).await?;
+    eprintln!("The live page is at {}", page.link());
+    tokio::spawn(page.serve());
     eprintln!("Artifacts go to {}", coordinator.artifacts().location());
     eprintln!("The coordinator is at {scheme}://{}", coordinator.address());
     coordinator.serve(interrupted).await?;

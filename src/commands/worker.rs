@@ -15,7 +15,7 @@ pub struct Args {
     /// The coordinator to work for; its token, if it has one, goes in THRONG_TOKEN
     #[arg(long, value_name = "URL")]
     coordinator: String,
-    /// How many agents to run at once [default: what the free memory holds]
+    /// How many agents to run at once [default: what the memory holds, and at most 16 for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_AGENTS)))]
     slots: Option<u32>,
     /// Serve /metrics, /healthz and /readyz here, without a token
@@ -26,7 +26,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let client = access::client(&args.coordinator, Token::from_environment()?)?;
     let browser = throng_worker::check_browser(false).await?;
-    let (slots, interrupted) = (args.slots.unwrap_or_else(throng_worker::slots_for_memory), super::interruption()?);
+    let (slots, interrupted) = (args.slots.unwrap_or_else(throng_worker::default_slots), super::interruption()?);
     let worker = Worker::new(client, slots, false);
     if let Some(address) = args.metrics {
         let (status, stop) = (worker.status(), interrupted.clone());

@@ -66,7 +66,7 @@ pub(crate) fn environment() -> Result<Environment<'static>, minijinja::Error> {
         (part * 100 + whole / 2).checked_div(whole).map_or_else(|| "–".to_owned(), |share| format!("{share}%"))
     });
     for (name, source) in TEMPLATES {
-        environment.add_template(*name, *source)?;
+        environment.add_template(name, source)?;
     }
     Ok(environment)
 }
