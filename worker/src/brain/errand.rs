@@ -14,8 +14,8 @@ use throng_shared::trail::{Action, Step, Target};
 use super::Mind;
 use super::attempt::{Attempt, Experiment, Impatience, Verdict};
 use super::chance::{self, Chance, Deed, Sort};
-use super::character::Character;
 use super::form::{Form, leads_on};
+use super::temper::Temper;
 use crate::oracle::claims_saved;
 use crate::path::{self, Legs, Taken};
 use crate::session::Effect;
@@ -68,7 +68,7 @@ impl Errand {
         chance: &Chance,
         view: &View,
         forms: &[Form<'_>],
-        character: Character,
+        temper: Temper,
         mind: &mut Mind,
         tally: &mut Tally,
     ) -> Self {
@@ -77,7 +77,7 @@ impl Errand {
             |action, intent: &str| Step::new(action, widget.map(|widget| Target::of(widget, &view.screen)), intent);
         let click = || match widget.map(|widget| (widget.role, widget.selected)) {
             Some((Role::Checkbox | Role::Radio, selected)) => step(Action::Check { on: !selected }, "flip the switch"),
-            _ if chance.lead.is_core && character.strategy == throng_shared::persona::Strategy::Core => {
+            _ if chance.lead.is_core && temper.strategy == throng_shared::persona::Strategy::Core => {
                 step(Action::Click, "use a core function")
             }
             _ if chance.lead.sort == Sort::Visit => step(Action::Click, "see where this leads"),
@@ -114,7 +114,7 @@ impl Errand {
         });
         errand.is_repeating = chance.deed == Deed::Repeat;
         if let Deed::Form(number, experiment) = &chance.deed {
-            errand.attempt = Some(Attempt::new(&forms[*number], experiment.clone(), character.habit));
+            errand.attempt = Some(Attempt::new(&forms[*number], experiment.clone(), temper.habit));
             errand.has_filled_a_form = true;
             tally.flows_started += 1;
         } else if chance.deed == Deed::Use(Gesture::Click)
@@ -142,7 +142,7 @@ impl Errand {
         true
     }
 
-    pub fn next(&mut self, view: &View, character: Character, mind: &mut Mind, tally: &mut Tally) -> Option<Step> {
+    pub fn next(&mut self, view: &View, temper: Temper, mind: &mut Mind, tally: &mut Tally) -> Option<Step> {
         if let Some(step) = self.planned.pop_front() {
             if step.target.as_ref().is_none_or(|target| target.locate(&view.screen).is_some()) {
                 return Some(step);
@@ -152,7 +152,7 @@ impl Errand {
         if let Some(attempt) = &mut self.attempt {
             return attempt.next(view, mind);
         }
-        if let Some(step) = self.flow_on(view, character, mind) {
+        if let Some(step) = self.flow_on(view, temper, mind) {
             return Some(step);
         }
         tally.flows_finished += u64::from(std::mem::take(&mut self.has_filled_a_form));
@@ -173,7 +173,7 @@ impl Errand {
     }
 
     /// The first step on the next screen of a flow, if this is one.
-    fn flow_on(&mut self, view: &View, character: Character, mind: &mut Mind) -> Option<Step> {
+    fn flow_on(&mut self, view: &View, temper: Temper, mind: &mut Mind) -> Option<Step> {
         if self.flow.is_empty()
             || self.flow.contains(&view.id)
             || self.flow.len() >= MAX_FLOW_SCREENS
@@ -201,7 +201,7 @@ impl Errand {
         let mut map = mind.map.lock();
         let untried = chances.into_iter().find_map(|chance| match chance.deed {
             Deed::Form(form, experiment @ Experiment::Choose { .. })
-                if form == number && character.restlessness() == 0.0 && map.is_untried(&chance.lead) =>
+                if form == number && temper.restlessness() == 0.0 && map.is_untried(&chance.lead) =>
             {
                 Some((chance.lead, experiment))
             }
@@ -214,7 +214,7 @@ impl Errand {
                 experiment
             });
         drop(map);
-        self.attempt.insert(Attempt::new(&forms[number], experiment, character.habit)).next(view, mind)
+        self.attempt.insert(Attempt::new(&forms[number], experiment, temper.habit)).next(view, mind)
     }
 
     /// Takes in what the last step led to. `from` is the screen on which it was taken.

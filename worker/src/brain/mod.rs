@@ -4,7 +4,6 @@
 mod attempt;
 mod awkward;
 mod chance;
-mod character;
 mod errand;
 mod form;
 mod guided;
@@ -12,6 +11,7 @@ mod map;
 mod meaning;
 mod mind;
 mod tarpit;
+mod temper;
 mod valid;
 
 use std::sync::Arc;
@@ -25,13 +25,13 @@ use throng_shared::trail::{Action, Step};
 use self::attempt::Experiment;
 pub use self::awkward::traces;
 use self::chance::{Chance, Deed, Lead, Sort};
-use self::character::Character;
 use self::errand::Errand;
 use self::form::Form;
 pub use self::guided::{Guide, Scene, judge_again};
 pub use self::map::{Fact, Journey, Map};
 pub use self::mind::Mind;
 use self::tarpit::{Rung, Tarpit};
+use self::temper::Temper;
 use crate::crowd::Crowd;
 use crate::path::{self, Addresses, Legs, Taken};
 use crate::session::Effect;
@@ -100,17 +100,17 @@ impl Brain {
     }
 
     pub fn next(&mut self, view: &View, path: &[Taken]) -> Move {
-        let character = Character::draw(&self.persona, &mut self.mind.rng);
-        if self.errand.is_lengthy() && self.mind.rng.random_bool(character.restlessness()) {
+        let temper = Temper::draw(&self.persona, &mut self.mind.rng);
+        if self.errand.is_lengthy() && self.mind.rng.random_bool(temper.restlessness()) {
             if let Some((lead, _)) = self.trying.take_if(|(lead, _)| self.errand.is_unsent() || lead.sort == Sort::Flow)
             {
                 self.mind.map.lock().abandon(&lead);
             }
             self.errand = Errand::default();
         }
-        let chosen = match self.errand.next(view, character, &mut self.mind, &mut self.tally) {
+        let chosen = match self.errand.next(view, temper, &mut self.mind, &mut self.tally) {
             Some(step) => Move::Step(step),
-            None => self.decide(view, path, character),
+            None => self.decide(view, path, temper),
         };
         if let Move::Step(step) = &chosen {
             self.tarpit.note(step);
@@ -203,7 +203,7 @@ impl Brain {
         }) || gained
     }
 
-    fn decide(&mut self, view: &View, path: &[Taken], character: Character) -> Move {
+    fn decide(&mut self, view: &View, path: &[Taken], temper: Temper) -> Move {
         let forms = Form::all(view);
         let chances = if self.is_at_dead_end { Vec::new() } else { self.survey(view, &forms, path) };
         let had_lead = self.trying.is_some();
@@ -224,35 +224,34 @@ impl Brain {
 
         let ahead = self.errand_ahead.take().and_then(|key| chances.iter().find(|chance| chance.lead.key == key));
         if let Some(chance) = ahead.filter(|chance| self.mind.map.lock().is_untried(&chance.lead)) {
-            return self.begin(chance, view, &forms, character);
+            return self.begin(chance, view, &forms, temper);
         }
         // Where a page takes long to start, agents stay longer on the one that they have.
         let inertia = 1.0 + self.cost_of_opening / 6.0;
         if path.len() as f32 > EPISODE * inertia.min(2.5) && self.staying == 0 {
             return Move::Restart;
         }
-        let best = self.best(&chances, view, character);
+        let best = self.best(&chances, view, temper);
         if self.mind.crowd.plan.parts.escapes && self.staying == 0 {
-            let to_beat = best.map_or(0.0, |(_, score)| score * character.attachment() * inertia);
-            if let Some(journey) = self.mind.map.lock().claim(|sort, is_core| character.appeal(sort, is_core), to_beat)
-            {
+            let to_beat = best.map_or(0.0, |(_, score)| score * temper.attachment() * inertia);
+            if let Some(journey) = self.mind.map.lock().claim(|sort, is_core| temper.appeal(sort, is_core), to_beat) {
                 return Move::Travel(journey);
             }
             while let Some(rung) = self.tarpit.rung(view.id) {
                 self.trouble = Some(Trouble::Tarpit).filter(|_| !self.is_at_dead_end);
-                if let Some(escape) = self.climb(rung, &chances, view, &forms, character) {
+                if let Some(escape) = self.climb(rung, &chances, view, &forms, temper) {
                     return escape;
                 }
             }
         }
         match best {
-            Some((chance, _)) => self.begin(chance, view, &forms, character),
+            Some((chance, _)) => self.begin(chance, view, &forms, temper),
             None => self.leave(),
         }
     }
 
     /// The chance that the agent likes best, and the highest plain score on the screen.
-    fn best<'a>(&mut self, chances: &'a [Chance], view: &View, character: Character) -> Option<(&'a Chance, f32)> {
+    fn best<'a>(&mut self, chances: &'a [Chance], view: &View, temper: Temper) -> Option<(&'a Chance, f32)> {
         let (map, count) = (self.mind.map.lock(), view.keys.len().max(1));
         let mut highest = 0.0f32;
         let scored = chances.iter().filter_map(|chance| {
@@ -261,29 +260,29 @@ impl Brain {
             if self.staying > 0 && undoes || view.screen.widgets.is_empty() && view.spared.is_empty() {
                 return None;
             }
-            let score = map.promise(&chance.lead) * character.appeal(chance.lead.sort, chance.lead.is_core);
+            let score = map.promise(&chance.lead) * temper.appeal(chance.lead.sort, chance.lead.is_core);
             highest = highest.max(score);
             let distance =
                 chance.widget.map_or(count, |position| (position + count - self.last_position % count) % count);
-            Some((chance, score * character.whim(distance, map.is_untried(&chance.lead), &mut self.mind.rng)))
+            Some((chance, score * temper.whim(distance, map.is_untried(&chance.lead), &mut self.mind.rng)))
         });
         let (chance, _) = scored.max_by(|one, other| one.1.total_cmp(&other.1))?;
         Some((chance, highest))
     }
 
-    fn begin(&mut self, chance: &Chance, view: &View, forms: &[Form<'_>], character: Character) -> Move {
+    fn begin(&mut self, chance: &Chance, view: &View, forms: &[Form<'_>], temper: Temper) -> Move {
         let mut map = self.mind.map.lock();
         self.trying = Some((chance.lead, map.is_untried(&chance.lead)));
         map.begin(&chance.lead);
         drop(map);
         self.last_position = chance.widget.unwrap_or(self.last_position);
-        let errand = Errand::begin(chance, view, forms, character, &mut self.mind, &mut self.tally);
-        self.run(errand, view, character).unwrap_or(Move::Restart)
+        let errand = Errand::begin(chance, view, forms, temper, &mut self.mind, &mut self.tally);
+        self.run(errand, view, temper).unwrap_or(Move::Restart)
     }
 
-    fn run(&mut self, errand: Errand, view: &View, character: Character) -> Option<Move> {
+    fn run(&mut self, errand: Errand, view: &View, temper: Temper) -> Option<Move> {
         self.errand = errand;
-        self.errand.next(view, character, &mut self.mind, &mut self.tally).map(Move::Step)
+        self.errand.next(view, temper, &mut self.mind, &mut self.tally).map(Move::Step)
     }
 
     /// The move for one rung of the ladder out of a tarpit, if that rung applies here.
@@ -293,14 +292,14 @@ impl Brain {
         chances: &[Chance],
         view: &View,
         forms: &[Form<'_>],
-        character: Character,
+        temper: Temper,
     ) -> Option<Move> {
         let escaping = |action| vec![Step::new(action, None, "get out of here")];
         let steps = match rung {
             Rung::Known => self.mind.map.lock().escape(view.id)?,
             Rung::SolveForm => {
                 let solves = |chance: &&Chance| matches!(chance.deed, Deed::Form(number, Experiment::Solve) if !forms[number].inputs[0].0.chrome);
-                return Some(self.begin(chances.iter().find(solves)?, view, forms, character));
+                return Some(self.begin(chances.iter().find(solves)?, view, forms, temper));
             }
             Rung::Untried => {
                 let map = self.mind.map.lock();
@@ -308,13 +307,13 @@ impl Brain {
                 let chance =
                     untried.max_by(|one, other| map.promise(&one.lead).total_cmp(&map.promise(&other.lead)))?;
                 drop(map);
-                return Some(self.begin(chance, view, forms, character));
+                return Some(self.begin(chance, view, forms, temper));
             }
             Rung::Escape => escaping(Action::Press { key: "Escape".to_owned() }),
             Rung::Back => escaping(Action::Back),
             Rung::Leave => return Some(self.leave()),
         };
-        self.run(Errand::of_steps(steps), view, character)
+        self.run(Errand::of_steps(steps), view, temper)
     }
 
     fn leave(&mut self) -> Move {

@@ -7,13 +7,13 @@ use super::chance::Sort;
 
 /// A persona at one step, with any dimension that it leaves open drawn afresh.
 #[derive(Clone, Copy)]
-pub struct Character {
+pub struct Temper {
     pub mindset: Mindset,
     pub strategy: Strategy,
     pub habit: InputHabit,
 }
 
-impl Character {
+impl Temper {
     pub fn draw(persona: &Persona, rng: &mut impl Rng) -> Self {
         Self {
             mindset: persona
