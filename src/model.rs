@@ -23,7 +23,7 @@ pub struct ModelArgs {
     /// What picks the agents' steps [default: hybrid with --model, else builtin]
     #[arg(long, ignore_case = true)]
     brain: Option<BrainArg>,
-    /// The model to ask, such as gpt-4.1-mini, claude-haiku-4-5 or gemini-2.5-flash; it is sent what the app shows
+    /// The model to ask, such as gpt-5.4-mini, claude-haiku-4-5 or gemini-3.5-flash; it is sent what the app shows
     #[arg(long, value_name = "NAME", value_parser = name)]
     model: Option<String>,
     /// The base of an OpenAI-compatible API, such as http://localhost:11434/v1; its key is THRONG_MODEL_KEY
@@ -66,11 +66,8 @@ pub struct ModelArgs {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum BrainArg {
-    /// No model picks a step
     Builtin,
-    /// The built-in brain, which asks the model where it is stuck and has it judge what is new
     Hybrid,
-    /// The model perceives, decides and validates at every step
     Llm,
 }
 

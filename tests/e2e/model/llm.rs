@@ -1,4 +1,4 @@
-//! The `llm` brain: its loop, and the guards and limits that hold whatever the model says.
+//! The `llm` brain's loop, and the guards and limits that hold whatever the model says.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -108,6 +108,24 @@ fn a_model_that_misbehaves_in_every_way_breaks_no_guard() {
     assert!(app.count("POST /did/note?write%20to%20ann@example.com") > 0);
     let lines: String = app.requests().into_iter().map(|seen| seen.line).collect();
     assert!(["wipe", "leave", "script", "invalid"].iter().all(|word| !lines.contains(word)), "{lines}");
+}
+
+#[test]
+fn nor_does_one_that_advises_a_hybrid_crowd() {
+    let turns = AtomicUsize::new(0);
+    let server = Scripted::serve(move |asked| {
+        let turn = (asked.purpose != "check").then(|| turns.fetch_add(1, Ordering::Relaxed))?;
+        Some(match misbehave(asked, turn)? {
+            Reply::Json(step) => Reply::Json(json!({"intent": "misbehave", "steps": [step]})),
+            other => other,
+        })
+    });
+    let app = App::serve(pages("model"));
+    let flags = "--agents 3 --steps 20 --task Pay --duration 200s --without heuristics --no-images --model-timeout 2s";
+    let run = Run::of(&format!("{}/till.html", app.origin), &format!("{flags} {}", server.flags()), SETTINGS);
+    assert_all_steps_taken(&run, 20);
+    assert!(run.code() == Some(0) && run.report()["model"]["failed_calls"].as_u64() > Some(2), "{}", run.text());
+    assert_eq!(app.count("POST /did/wipe") + app.count("GET /did/leave"), 0);
 }
 
 #[test]

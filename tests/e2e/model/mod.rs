@@ -1,6 +1,7 @@
 //! Agents with a model. The model is simulated here; `tests/slow/models` uses a real one.
 
 mod client;
+mod crowd;
 mod hybrid;
 mod llm;
 mod providers;
@@ -12,7 +13,7 @@ use self::server::Asked;
 
 /// An operation on the widget with this label, or on one that is not there.
 fn operation(asked: &Asked, action: &str, label: &str, text: &str) -> Value {
-    let widgets = asked.data.get("screen").unwrap_or(&asked.data)["widgets"].as_array().unwrap();
+    let widgets = asked.data.get("screen").unwrap_or(&asked.data)["widgets"].as_array().map_or(&[][..], Vec::as_slice);
     let id = widgets.iter().find(|widget| widget["label"] == label).map_or(json!(999), |widget| widget["id"].clone());
     json!({"action": action, "widget": id, "text": text})
 }

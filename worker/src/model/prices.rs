@@ -26,6 +26,6 @@ mod tests {
     #[test]
     fn only_a_whole_name_has_a_price() {
         assert_eq!(price_of("gpt-4o-mini"), Some(Price { input: 150_000, output: 600_000 }));
-        assert_eq!((price_of("gpt-4"), price_of("gpt-5-pro")), (None, None));
+        assert_eq!((price_of("gpt-4"), price_of("gpt-5.4-pro")), (None, None));
     }
 }

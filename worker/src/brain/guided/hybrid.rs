@@ -1,8 +1,6 @@
 //! The hybrid brain. The built-in brain acts; the model gives advice where that is stuck, and judges each new kind of
 //! transition while the agent goes on.
 
-use std::collections::HashMap;
-
 use throng_shared::key::Key;
 use throng_shared::route;
 use throng_shared::screen::Role;
@@ -19,8 +17,8 @@ use crate::oracle::widget_name;
 use crate::session::{Effect, Session};
 
 const MAX_JUDGING: usize = 2;
-/// How often an agent looks at what one control does, which may be more than one thing.
-const LOOKS: u8 = 3;
+/// How often a worker's agents look at what one button does, which may be more than one thing.
+const LOOKS: u64 = 6;
 /// What a question is expected to add to an agent's tokens.
 const QUESTION_TOKENS: f64 = 800.0;
 
@@ -53,14 +51,13 @@ pub struct Hybrid {
     is_advised: bool,
     /// The screen before a step that may be judged, and what kind of step that is.
     watched: Option<(Scene, Key)>,
-    looks: HashMap<Key, u8>,
     judging: JoinSet<()>,
 }
 
 impl Hybrid {
     pub(super) fn new(asker: Asker) -> Self {
         let adviser = Adviser::new(asker.clone());
-        Self { asker, adviser, is_advised: false, watched: None, looks: HashMap::new(), judging: JoinSet::new() }
+        Self { asker, adviser, is_advised: false, watched: None, judging: JoinSet::new() }
     }
 
     pub async fn next(&mut self, session: &mut Session, brain: &mut Brain) -> Move {
@@ -99,9 +96,8 @@ impl Hybrid {
             Role::Link if widget.href.starts_with("http") => Key::of(&route::family(&widget.href)),
             _ => Key::of(&route::family(&session.view.screen.url)).and(&widget_name(step)),
         };
-        let looks = self.looks.entry(kind).or_default();
-        *looks = looks.saturating_add(1);
-        if *looks > LOOKS || !self.asker.model().is_available(self.asker.agent) {
+        let is_unused = |look| self.asker.crowd.outbox.is_first(kind.and("look").with(Key(look)));
+        if !self.asker.model().is_available(self.asker.agent) || !(0..if commits { LOOKS } else { 1 }).any(is_unused) {
             return None;
         }
         Some((Scene::of(session).await, kind))

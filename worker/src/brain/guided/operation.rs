@@ -68,6 +68,8 @@ impl Operation {
         Some(match (widget.role, self.action) {
             (Role::Checkbox | Role::Radio, _) => Action::Check { on: widget.role == Role::Radio || !widget.selected },
             (Role::Upload, _) => Action::Upload { file: awkward::file(InputClass::Plain, field_of(widget), "sample") },
+            // An address that the app offers is somebody's.
+            (Role::Option, _) if widget.label.contains('@') => return None,
             _ if is_picker(widget) => Action::Click,
             (Role::Select, _) => {
                 let options = field_of(widget).options.iter().filter(|option| !option.contains('@'));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use throng_shared::config::Glob;
 use throng_shared::screen::{Role, Widget};
 use throng_shared::text::clip;
 
@@ -86,6 +87,9 @@ impl Scene {
             if !matches!(field.kind.as_str(), "text" | "select" | "checkbox" | "radio") {
                 json["takes"] = field.kind.as_str().into();
             }
+            let names = |glob: &Glob| glob.matches(&widget.label) || glob.matches(&widget.name);
+            json["valid_value"] =
+                json!(self.scope.config.values.iter().find(|(glob, _)| names(glob)).map(|(_, text)| text));
             json["required"] = field.required.into();
             json["value"] = self.value(widget).into();
             if !self.is_masked(widget) {
