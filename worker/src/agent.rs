@@ -12,6 +12,7 @@ use throng_shared::screen::Role;
 use throng_shared::trail::{Action, Step, Target};
 
 use crate::brain::{Brain, Guide, Journey, Move};
+use crate::capacity::Turn;
 use crate::crowd::Crowd;
 use crate::driver::{DriverError, Event, Pace, Purpose};
 use crate::login::account_for;
@@ -35,6 +36,8 @@ pub struct Agent {
     allowance: u64,
     failures: u32,
     restarts: usize,
+    /// The turn of a restart, which also serves the step after it.
+    turn: Option<Turn<'static>>,
     /// How long a step usually takes, and how long one that opens a page.
     seconds: [f32; 2],
 }
@@ -62,6 +65,7 @@ impl Agent {
             failures: 0,
             seconds: [0.1; 2],
             restarts: agent as usize,
+            turn: None,
             crowd,
         }
     }
@@ -132,7 +136,7 @@ impl Agent {
         self.guide.start_over();
         let turn = self.crowd.turn().await;
         session.restart(Pace::Hasty).await?;
-        drop(turn);
+        self.turn = Some(turn);
         let starts = &self.crowd.scope.starts;
         let start = Step::open(&starts[self.restarts % starts.len()], "start at the beginning");
         self.restarts += 1;
@@ -228,7 +232,10 @@ impl Agent {
         if matches!(step.action, Action::Open { .. } | Action::Reload) {
             session.driver.count_functions(false).await.ok();
         }
-        let _turn = self.crowd.turn().await;
+        let _turn = match self.turn.take() {
+            Some(turn) => turn,
+            None => self.crowd.turn().await,
+        };
         let started = Instant::now();
         let mut outcome = session.take(step.clone()).await?;
         // Timing would make a run that shares nothing differ from one time to the next.

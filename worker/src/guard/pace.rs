@@ -43,7 +43,8 @@ impl Pacer {
             state.slow_down();
             return Some("the app asked for fewer requests");
         }
-        if reply.purpose == Purpose::Asset {
+        // A browser that is behind makes every reply look slow.
+        if reply.purpose == Purpose::Asset || crate::capacity::is_overloaded() {
             return None;
         }
         let seconds = reply.latency.as_secs_f64();

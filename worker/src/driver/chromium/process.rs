@@ -50,8 +50,7 @@ const FLAGS: &[&str] = &[
     "--disable-quic",
     "--disable-smooth-scrolling",
     "--disable-sync",
-    // Each process that a frame or a request passes through costs a switch.
-    "--in-process-gpu",
+    // Every request is intercepted in the main process anyway.
     "--enable-features=NetworkServiceInProcess2",
     "--mute-audio",
     "--password-store=basic",
