@@ -1,7 +1,9 @@
 {{- $url := .Values.coordinator.url | default (printf "%s://%s:7420" (include "throng.scheme" .) (include "throng.coordinatorHost" .)) -}}
 {{- $ca := and .Values.tls.secret .Values.tls.caKey -}}
+{{- if not .Values.pools -}}
+{{- fail "pools is empty, so there would be no workers; write a pool with no overrides as `chromium: {}`" -}}
+{{- end -}}
 {{- range $pool, $overrides := .Values.pools }}
-{{- if not (kindIs "invalid" $overrides) }}
 {{- $values := mergeOverwrite (deepCopy $.Values.worker) (deepCopy $overrides) -}}
 {{- $image := mergeOverwrite (deepCopy $.Values.image) $values.image -}}
 {{- $part := dict "root" $ "component" "worker" "pool" $pool "values" $values "image" $image "podAnnotations" (include "throng.scraped" $ | fromYaml) "maxUnavailable" "25%" }}
@@ -50,6 +52,5 @@ spec:
 {{ include "throng.disruptionBudget" $part }}
 {{- if ne $values.autoscaling.with "none" }}
 {{ include "throng.autoscaler" $part }}
-{{- end }}
 {{- end }}
 {{- end }}
