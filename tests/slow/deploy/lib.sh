@@ -43,8 +43,10 @@ make_scratch() {
 
 clean_up() {
   local code=$? job
-  for job in $(jobs -p); do kill -KILL "$job" || true; done 2>/dev/null
-  wait 2>/dev/null
+  {
+    for job in $(jobs -p); do kill -KILL "$job" || true; done
+    wait
+  } 2>/dev/null
   ((code == 0)) || find "$scratch" -maxdepth 2 -name '*.log' -exec tail --verbose --lines 15 {} + >&2
   rm -rf --one-file-system "$scratch"
 }
