@@ -41,9 +41,10 @@ within() {
   ip netns exec "$1" "$helpers/contain" "$(jq --args '.argv = $ARGS.positional' -- "${@:2}" <<<"${descriptions[$1]}")"
 }
 
-# probe NAME KIND DETAIL...
+# probe NAME KIND DETAIL...: succeeds once there is nothing more to wait for.
 probe() {
   local address=${addresses[$1]}:$3
+  kill -0 "${processes[$1]}" || return 0
   case $2 in
   exec) within "$1" "${@:3}" ;;
   tcp) socat /dev/null "TCP:$address" ;;
@@ -62,6 +63,7 @@ up() {
       processes[$name]=$!
       while read -ra words; do
         eventually "$name to pass the probe ${words[*]}" probe "$name" "${words[@]}" </dev/null
+        kill -0 "${processes[$name]}" || fail "$name has ended"
       done < <(of "$1" "select(.name == \"$name\").probes[]")
     done
   done
