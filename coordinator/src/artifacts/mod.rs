@@ -16,6 +16,8 @@ use tonic::Status;
 
 /// Shorter than a caller's deadline, so that a slow store is told from a lost coordinator.
 const DEADLINE: Duration = Duration::from_secs(4);
+/// A store that has just started may take a while over its first write.
+const FIRST_DEADLINE: Duration = Duration::from_secs(30);
 const IMAGES: &str = "screenshots";
 const NAME_FILE: &str = "throng-artifacts.id";
 
@@ -37,7 +39,11 @@ fn failed(error: object_store::Error) -> Status {
 }
 
 async fn promptly<T>(call: impl Future<Output = object_store::Result<T>>) -> Result<T, Status> {
-    let answer = tokio::time::timeout(DEADLINE, call).await;
+    within(DEADLINE, call).await
+}
+
+async fn within<T>(deadline: Duration, call: impl Future<Output = object_store::Result<T>>) -> Result<T, Status> {
+    let answer = tokio::time::timeout(deadline, call).await;
     answer.map_err(|_| Status::resource_exhausted("the artifact store did not answer"))?.map_err(failed)
 }
 
@@ -75,7 +81,7 @@ impl Artifacts {
     /// A random name that the store keeps, by which coordinators tell that they share it, whatever path leads there.
     pub(crate) async fn name(&self) -> Result<String, Unusable> {
         let (path, fresh) = (Path::from(NAME_FILE), format!("{:032x}", rand::random::<u128>()));
-        let name = promptly(async {
+        let name = within(FIRST_DEADLINE, async {
             if self.objects.head(&path).await.is_err() {
                 match self.objects.put_opts(&path, fresh.into(), PutMode::Create.into()).await {
                     Ok(_) | Err(object_store::Error::AlreadyExists { .. }) => {}
