@@ -36,7 +36,7 @@ impl Seal {
 
     pub(crate) fn missing() -> Status {
         Status::permission_denied(format!(
-            "the campaign holds secrets, which must not rest in Redis in clear; \
+            "the campaign's settings can hold secrets, which must not rest in Redis in clear; \
              set {VARIABLE} to the same long random text on every coordinator"
         ))
     }

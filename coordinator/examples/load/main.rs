@@ -31,7 +31,7 @@ use crate::crowd::{AGENTS_PER_WORKER, BUGS, Load};
 use crate::servers::Redis;
 
 const FINDINGS: u64 = 200_000;
-const DEFAULT_LOADS: [&str; 4] = ["500x0", "5000x0", "500x10000", "5000x10000"];
+const DEFAULT_LOADS: [&str; 6] = ["500x0", "5000x0", "500x2500", "5000x25000", "500x10000", "5000x10000"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
