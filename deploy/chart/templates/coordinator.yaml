@@ -23,7 +23,13 @@ kind: ServiceAccount
 ---
 apiVersion: apps/v1
 kind: Deployment
-{{ include "throng.metadata" $part }}
+{{- /*
+A coordinator refuses to start while one with other artifacts runs, so a rolling update to another store would never
+end. Under a new name, the old Deployment is deleted instead.
+*/}}
+{{- $name := include "throng.partName" $part }}
+{{- with or $artifacts.s3 $artifacts.volume.claim }}{{ $name = print $name "-" (sha256sum . | trunc 6) }}{{ end }}
+{{ include "throng.metadata" (dict "root" . "component" "coordinator" "name" $name) }}
 spec:
   replicas: {{ $replicas }}
   {{- if $shared }}
