@@ -12,7 +12,7 @@ use throng_shared::trail::Step;
 
 use super::hybrid::{Need, has_room};
 use super::operation::{self, Operation};
-use super::scene::Scene;
+use super::scene::{Scene, told};
 use super::{Asker, pictures};
 use crate::brain::form::Form;
 use crate::brain::{Brain, Fact, Trouble};
@@ -180,9 +180,9 @@ impl Adviser {
         let scene = Scene::of(session).await;
         let mut data = scene.describe(WIDGETS, TEXT_LENGTH);
         let recent = &session.path[session.path.len().saturating_sub(STEPS_TOLD)..];
-        data["steps_so_far"] = recent.iter().map(|taken| taken.step.to_string()).collect();
+        data["steps_so_far"] = recent.iter().map(|taken| told(&taken.step, &scene.scope)).collect();
         if !failed.is_empty() {
-            data["advice_that_failed"] = failed.iter().take(STEPS_TOLD).map(Step::to_string).collect();
+            data["advice_that_failed"] = failed.iter().take(STEPS_TOLD).map(|step| told(step, &scene.scope)).collect();
         }
         let question = asker.question(purpose, &format!("{instructions}{}", operation::INSTRUCTIONS), data);
         let images = if purpose == "escape" { pictures(session).await } else { Vec::new() };

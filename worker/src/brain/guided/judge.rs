@@ -9,7 +9,7 @@ use throng_shared::text::clip;
 use throng_shared::trail::{Step, StepVerdict};
 use throng_shared::{marker, route};
 
-use super::scene::{Scene, fitting, without_blanks};
+use super::scene::{Scene, fitting, told, without_blanks};
 use crate::driver::{Event, Pace, Purpose};
 use crate::model::{Question, Unanswered};
 use crate::oracle::widget_name;
@@ -71,7 +71,7 @@ impl Case {
         Some(Self {
             step: last.step.clone(),
             role: session.account.as_ref().and_then(|account| account.role.clone()),
-            earlier: earlier.iter().map(|taken| taken.step.to_string()).collect(),
+            earlier: earlier.iter().map(|taken| told(&taken.step, &after.scope)).collect(),
             requests: requests.take(3).collect(),
             is_explained: was_denied
                 || effect.blocked_write
@@ -90,7 +90,7 @@ impl Case {
         let gone = before.prose().into_iter().filter(|line| !after.text.contains(line));
         let data = json!({
             "earlier_steps": self.earlier,
-            "step": self.step.to_string(),
+            "step": told(&self.step, &after.scope),
             "intent": self.step.intent,
             "foreseen": expected,
             "page_before": (before.page() != after.page()).then(|| before.page()),

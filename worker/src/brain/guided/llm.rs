@@ -13,7 +13,7 @@ use throng_shared::trail::Step;
 use super::judge::{Case, Judgement};
 use super::operation::{self, Operation};
 use super::perception::Perception;
-use super::scene::{Scene, without_blanks};
+use super::scene::{Scene, told, without_blanks};
 use super::{Asker, pictures};
 use crate::brain::{Brain, EPISODE, Move};
 use crate::model::Question;
@@ -75,7 +75,7 @@ impl Llm {
     async fn decide(&self, session: &mut Session) -> Option<Decision> {
         let (asker, scene) = (&self.asker, Scene::of(session).await);
         let screen = Perception::of(&scene, pictures(session).await, asker).await.apply(&scene);
-        let history: Vec<&Value> = self.history.iter().map(|(_, told)| told).collect();
+        let history: Vec<&Value> = self.history.iter().map(|(_, entry)| entry).collect();
         let persona = asker.crowd.plan.persona_of(asker.agent);
 
         // Persona X is the same agent with no persona.
@@ -102,7 +102,7 @@ impl Llm {
         self.is_at_dead_end = effect.is_some_and(|effect| effect.is_dead_end);
         let Some(decision) = self.under_way.take() else {
             if let Some(last) = session.path.last().filter(|_| effect.is_some()) {
-                self.remember(Key::default(), json!({"step": last.step.to_string()}));
+                self.remember(Key::default(), json!({"step": told(&last.step, &session.crowd.scope)}));
             }
             return;
         };
@@ -115,8 +115,9 @@ impl Llm {
         let refusal = effect.is_none().then_some("The step could not be taken.");
         let result = step.verdict.as_ref().map(|verdict| verdict.note.as_str()).or(refusal);
         let failed = step.verdict.as_ref().is_some_and(|verdict| !verdict.achieved);
-        let told = json!({"intent": step.intent, "step": step.to_string(), "result": result, "failed": failed});
-        self.remember(key, without_blanks(told));
+        let sentence = told(&step, &session.crowd.scope);
+        let entry = json!({"intent": step.intent, "step": sentence, "result": result, "failed": failed});
+        self.remember(key, without_blanks(entry));
     }
 
     async fn validate(
@@ -141,9 +142,9 @@ impl Llm {
         self.remember(Key::default(), json!({"step": "Open the app as a new visitor"}));
     }
 
-    fn remember(&mut self, key: Key, told: Value) {
+    fn remember(&mut self, key: Key, entry: Value) {
         self.history.drain(..self.history.len().saturating_sub(HISTORY - 1));
-        self.history.push_back((key, told));
+        self.history.push_back((key, entry));
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use throng_shared::config::Glob;
 use throng_shared::screen::{Role, Widget};
 use throng_shared::text::clip;
+use throng_shared::trail::{Action, Step};
 
 use crate::guard::Scope;
 use crate::session::Session;
@@ -20,7 +21,7 @@ const MAX_OPTIONS: usize = 15;
 pub struct Scene {
     pub view: Arc<View>,
     pub text: Vec<String>,
-    scope: Arc<Scope>,
+    pub scope: Arc<Scope>,
 }
 
 impl Scene {
@@ -136,6 +137,16 @@ impl Scene {
         let may_hide = shows(HIDDEN) || self.text.is_empty() && !self.scope.config.mask.regions.is_empty();
         if may_hide && !shows(text.trim_end_matches('…')) { HIDDEN } else { text }
     }
+}
+
+/// A step as a model is told of it. The text of its row may have come from a masked region.
+pub fn told(step: &Step, scope: &Scope) -> String {
+    let mut step = step.clone();
+    let onto = if let Action::Drag { onto } = &mut step.action { Some(&mut **onto) } else { None };
+    for target in onto.into_iter().chain(&mut step.target) {
+        target.row.take_if(|_| !scope.config.mask.regions.is_empty());
+    }
+    step.to_string()
 }
 
 /// The first lines, up to about this many characters.
