@@ -60,6 +60,8 @@ fn each_step_is_perceived_intended_chosen_and_validated() {
     assert!(screen.contains(r#""label":"Buy tea","transient":true"#) && screen.contains("a remark"), "{screen}");
     assert!(!screen.contains("Ring") && intent.data["screen"]["text"][0] == "Tea costs 3.", "{screen}");
     assert!(instructions(&intent).contains("You work in order") && intent.data["history"][1]["failed"] == true);
+    let schema = &server.asked("operation")[0].body["response_format"]["json_schema"]["schema"];
+    assert_eq!(schema["properties"]["widget"], json!({"type": "integer", "minimum": 0, "maximum": 3}));
     assert!(instructions(&server.asked("operation")[0]).contains("You type invalid values"));
 
     let (report, bugs) = (run.report(), run.bugs());

@@ -45,7 +45,7 @@ pub async fn check(
         instructions: include_str!("../../prompts/check.txt"),
         data: json!({"ready": true}).to_string(),
         images,
-        schema: schema_of::<Ready>(),
+        schema: schema_of::<Ready>(None),
         limits,
     };
     let (vision, picture) = (plan.vision.clone(), [blank_screen()]);

@@ -21,13 +21,13 @@ use serde::de::DeserializeOwned;
 use throng_shared::campaign::{Campaign, is_loopback};
 use throng_shared::config::Config;
 use throng_shared::key::Key;
-use throng_shared::model::{ModelAccess, ModelPlan, ModelRecord, Outage, Usage};
+use throng_shared::model::{Api, ModelAccess, ModelPlan, ModelRecord, Outage, Usage};
 use throng_shared::record::Record;
 
 use self::book::{Book, Entry, Refusal};
 pub use self::check::{CheckError, check};
 pub use self::prices::{parse_dollars, parse_price, price_of};
-use self::provider::{Provider, Request};
+use self::provider::{Failure, Provider, Request};
 pub use self::question::Question;
 use crate::guard::Secrets;
 use crate::outbox::Outbox;
@@ -115,7 +115,8 @@ impl Model {
         R: JsonSchema + DeserializeOwned,
         A: Serialize + DeserializeOwned,
     {
-        let request = self.request::<R>(&question);
+        let again = format!("{}{}", question.instructions, include_str!("../../prompts/again.txt"));
+        let mut request = self.request::<R>(&question);
         let read = |text: &str| accept(question::read_reply(text)?);
         let mut tries = 0;
         loop {
@@ -128,6 +129,9 @@ impl Model {
                     tries += 1;
                     if tries == TRIES || !failure.is_worth_retrying() {
                         return Err(Unanswered::Failed(failure.to_string()));
+                    }
+                    if matches!(failure, Failure::Unusable(_)) {
+                        request.instructions = &again;
                     }
                 }
                 Err(Refusal::Taken) if !question.waits_for_others => return Err(Unanswered::Taken),
@@ -173,11 +177,6 @@ impl Model {
         self.sent.lock().get(&agent).copied().unwrap_or(0)
     }
 
-    /// The prompt tokens that a question would add to that.
-    pub fn size_of<R: JsonSchema>(&self, question: &Question) -> u64 {
-        self.request::<R>(question).text_tokens()
-    }
-
     pub(crate) fn is_meant(fact: &[u8]) -> bool {
         fact.starts_with(br#"{"model":"#)
     }
@@ -188,14 +187,15 @@ impl Model {
 
     fn request<'a, R: JsonSchema>(&'a self, question: &'a Question) -> Request<'a> {
         let vision = self.plan.vision.as_ref().filter(|_| !question.images.is_empty());
+        let endpoint = if vision.is_some() { &self.access.vision } else { &self.access.text };
         Request {
             model: vision.unwrap_or(&self.plan.text),
-            endpoint: if vision.is_some() { &self.access.vision } else { &self.access.text },
+            endpoint,
             purpose: question.purpose,
             instructions: &question.instructions,
             data: self.outbox.secrets.encode(&question.data),
             images: if vision.is_some() { &question.images } else { &[] },
-            schema: question::schema_of::<R>(),
+            schema: question::schema_of::<R>(question.widgets.filter(|_| endpoint.api != Api::Anthropic)),
             limits: self.plan.limits,
         }
     }

@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use throng_shared::key::Key;
 
 pub struct Question {
@@ -20,6 +20,8 @@ pub struct Question {
     pub key: Option<Key>,
     /// Whether to wait for the answer while another agent is asking the same.
     pub waits_for_others: bool,
+    /// How many widgets the screen has. A `widget` in the reply is held to their ids, where the provider can do that.
+    pub widgets: Option<usize>,
     /// Whose cost it is. Without an agent, the question may use the part of the budget that is kept for replays.
     pub agent: Option<u32>,
 }
@@ -28,13 +30,27 @@ impl Question {
     /// `instructions` is the text of a file in `prompts/`.
     pub fn new(purpose: &'static str, instructions: &str, data: Value) -> Self {
         let instructions = format!("{instructions}{}", include_str!("../../prompts/data.txt"));
-        Self { purpose, instructions, data, images: Vec::new(), key: None, waits_for_others: true, agent: None }
+        Self {
+            purpose,
+            instructions,
+            data,
+            images: Vec::new(),
+            key: None,
+            waits_for_others: true,
+            widgets: None,
+            agent: None,
+        }
     }
 }
 
 /// A schema in the part of the language that every provider's structured output takes: no references, and no
-/// bounds or formats on numbers.
-pub fn schema_of<R: JsonSchema>() -> Value {
+/// bounds or formats on numbers, unless `widgets` is given.
+pub fn schema_of<R: JsonSchema>(widgets: Option<usize>) -> Value {
+    let bounded = RecursiveTransform(move |schema: &mut Schema| {
+        if let Some((widget, count)) = schema.pointer_mut("/properties/widget").zip(widgets) {
+            *widget = json!({"type": "integer", "minimum": 0, "maximum": count.saturating_sub(1)});
+        }
+    });
     let plain = RecursiveTransform(|schema: &mut Schema| {
         for keyword in ["title", "format", "minimum", "maximum", "default"] {
             schema.remove(keyword);
@@ -45,7 +61,7 @@ pub fn schema_of<R: JsonSchema>() -> Value {
             schema.insert("additionalProperties".to_owned(), false.into());
         }
     });
-    let settings = SchemaSettings::draft2020_12().with_transform(plain).with(|settings| {
+    let settings = SchemaSettings::draft2020_12().with_transform(plain).with_transform(bounded).with(|settings| {
         (settings.inline_subschemas, settings.meta_schema) = (true, None);
     });
     settings.into_generator().into_root_schema_for::<R>().to_value()

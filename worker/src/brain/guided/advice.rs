@@ -189,6 +189,17 @@ impl Adviser {
         let accept = |reply: Reply| {
             reply.steps.iter().take(MAX_STEPS).map(|operation| operation.step(&scene.view, &reply.intent)).collect()
         };
-        model.ask_for(Question { images, key: Some(key), waits_for_others: false, ..question }, accept).await
+        model
+            .ask_for(
+                Question {
+                    images,
+                    widgets: Some(scene.view.keys.len()),
+                    key: Some(key),
+                    waits_for_others: false,
+                    ..question
+                },
+                accept,
+            )
+            .await
     }
 }

@@ -93,7 +93,8 @@ impl Llm {
         let instructions =
             [include_str!("../../../prompts/operate.txt"), operation::INSTRUCTIONS, &dimension(persona.input)];
         let data = json!({"intent": clip(&intent, 200), "screen": screen});
-        let question = asker.question("operation", &instructions.concat(), data);
+        let widgets = Some(scene.view.keys.len());
+        let question = Question { widgets, ..asker.question("operation", &instructions.concat(), data) };
         let step = asker.model().ask_for(question, |reply: Operation| reply.step(&scene.view, &intent)).await.ok()?;
         Some(Decision { step, expected: clip(&expected, 200), scene })
     }

@@ -47,6 +47,9 @@ impl Operation {
             (_, Some(id)) => Some(view.screen.widgets.get(id)?),
         };
         let widget = widget.filter(|widget| !matches!(self.action, Verb::Scroll) || widget.role == Role::Pane);
+        // Escape is meant for whatever is open, which would be in the way of any widget behind it.
+        let widget =
+            widget.filter(|_| !(matches!(self.action, Verb::Press) && self.text.eq_ignore_ascii_case("escape")));
         let action = match (self.action, widget) {
             (Verb::Back, _) => Action::Back,
             (Verb::Reload, _) => Action::Reload,
