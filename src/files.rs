@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
+use throng_shared::character::EXAMPLES;
 use throng_shared::config::{Config, Sources};
 use throng_shared::persona::Persona;
 use throng_shared::yaml;
@@ -57,9 +58,17 @@ fn resolve(choice: &str) -> anyhow::Result<Vec<(Persona, String)>> {
         let files = if path.is_dir() { yaml_files(path)? } else { vec![path.to_owned()] };
         return files.iter().map(|file| Ok((persona(file)?, file.display().to_string()))).collect();
     }
+    if let Some((_, text)) = EXAMPLES.iter().find(|(name, _)| name.eq_ignore_ascii_case(choice)) {
+        return Ok(vec![(Persona::parse(text)?, "the examples".to_owned())]);
+    }
     let parts: Vec<&str> = choice.split(',').map(str::trim).filter(|part| !part.is_empty()).collect();
     if parts.is_empty() || parts == [choice] {
-        let names = builtin.iter().map(|persona| persona.name.as_str()).collect::<Vec<_>>().join(", ");
+        let names = builtin
+            .iter()
+            .map(|persona| persona.name.as_str())
+            .chain(EXAMPLES.map(|(name, _)| name))
+            .collect::<Vec<_>>()
+            .join(", ");
         bail!("there is no persona, file or folder named `{choice}`; give a path or one of {names}");
     }
     Ok(parts.into_iter().map(resolve).collect::<anyhow::Result<Vec<_>>>()?.concat())
@@ -77,7 +86,9 @@ fn yaml_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
         .map_err(|error| anyhow!("cannot list the persona folder {}: {error}", folder.display()))?;
     files.retain(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        (name.ends_with(".yaml") || name.ends_with(".yml")) && !name.starts_with('.') && name != CONFIG_FILE
+        (name.ends_with(".yaml") || name.ends_with(".yml"))
+            && !name.starts_with('.')
+            && ![CONFIG_FILE, throng_shared::triage::DEFAULT_FILE].contains(&&*name)
     });
     ensure!(!files.is_empty(), "the folder {} has no persona files; add one named *.yaml or *.yml", folder.display());
     files.sort();
@@ -85,7 +96,7 @@ fn yaml_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
 }
 
 /// The text of a UTF-8 file of at most `limit` bytes. An error names the file.
-fn read(path: &Path, limit: usize) -> io::Result<String> {
+pub fn read(path: &Path, limit: usize) -> io::Result<String> {
     let failure = |problem: &dyn std::fmt::Display| io::Error::other(format!("{}: {problem}", path.display()));
     let mut bytes = Vec::new();
     File::open(path)

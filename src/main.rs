@@ -8,6 +8,7 @@ mod files;
 mod follow;
 mod model;
 mod progress;
+mod resume;
 mod telemetry;
 
 use std::process::ExitCode;

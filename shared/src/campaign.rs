@@ -5,11 +5,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::character::Character;
 use crate::config::Config;
 use crate::finding::Finding;
 use crate::model::ModelPlan;
 use crate::persona::Persona;
-use crate::signature::BugId;
+use crate::signature::{BugId, Signature};
 
 pub const MAX_AGENTS: u32 = 10_000;
 pub const MAX_DURATION: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -28,7 +29,9 @@ pub struct Campaign {
 impl Campaign {
     /// Whether `config` holds anything that must not rest in a shared store in clear.
     pub fn has_secrets(&self) -> bool {
-        self.config.login.is_some() || !self.config.headers.is_empty() || self.config.model_keys().next().is_some()
+        let Config { login, headers, values, reset, .. } = &self.config;
+        let is_plain = login.is_none() && reset.is_none() && headers.is_empty() && values.is_empty();
+        !is_plain || self.config.model_keys().next().is_some()
     }
 }
 
@@ -78,6 +81,24 @@ impl Plan {
     /// Personas take turns, so their counts differ by one at most.
     pub fn persona_of(&self, agent: u32) -> &Persona {
         &self.personas[agent as usize % self.personas.len()]
+    }
+
+    /// Each character with its name.
+    pub fn characters(&self) -> impl Iterator<Item = (&str, &Character)> {
+        self.personas.iter().filter_map(|persona| Some((persona.name.as_str(), persona.character.as_deref()?)))
+    }
+
+    /// The character that this agent plays. A character's further agents only explore.
+    pub fn part_of(&self, agent: u32) -> Option<&Character> {
+        self.personas.get(agent as usize)?.character.as_deref()
+    }
+
+    /// The character whose protocol stops the crowd at this finding of `bug`, and the entry of its `stop_on`.
+    pub fn stops_on(&self, bug: &BugId, finding: &Finding) -> Option<(&str, &str)> {
+        let ids = [Some(bug.clone()), Some(finding.signature.id()), finding.broad.as_ref().map(Signature::id)];
+        self.characters()
+            .filter(|(_, character)| !ids.iter().flatten().any(|id| character.settled.contains_key(id)))
+            .find_map(|(name, character)| Some((name, character.protocol.stops_on(finding)?)))
     }
 
     /// When exploration stops. The rest is kept for confirming the last findings.

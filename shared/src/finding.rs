@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::character::Outfit;
 use crate::key::Key;
 use crate::signature::Signature;
 use crate::trail::Step;
@@ -31,6 +32,11 @@ pub enum Kind {
     Layout,
     Invariant,
     ModelJudged,
+    KeyboardTrap,
+    KeyboardUnreachable,
+    InvisibleFocus,
+    UnlabelledForm,
+    UnlabelledControl,
 }
 
 /// The gravest sorts first.
@@ -49,6 +55,11 @@ impl Kind {
         !matches!(self, Self::Crash | Self::Hang | Self::HttpError | Self::Exception | Self::ConsoleError)
     }
 
+    /// Whether only a walk through the page with the Tab key shows it.
+    pub fn needs_a_tour(self) -> bool {
+        matches!(self, Self::KeyboardTrap | Self::KeyboardUnreachable | Self::InvisibleFocus)
+    }
+
     pub fn severity(self) -> Severity {
         use Kind::*;
         match self {
@@ -57,6 +68,8 @@ impl Kind {
                 Severity::High
             }
             GarbledInput | BrokenLink | BrokenImage | DeadControl | BadText | Layout | ModelJudged => Severity::Medium,
+            KeyboardTrap | UnlabelledForm => Severity::High,
+            KeyboardUnreachable | InvisibleFocus | UnlabelledControl => Severity::Medium,
             ConsoleError => Severity::Low,
         }
     }
@@ -94,6 +107,9 @@ pub struct Finding {
     /// The server failed while other agents were writing too. That is no bug unless it recurs with nobody else there.
     #[serde(default)]
     pub crowded: bool,
+    /// What its finder had to work with, and a replay therefore gets.
+    #[serde(default)]
+    pub outfit: Outfit,
     pub screenshot: Option<ImageId>,
 }
 

@@ -1,6 +1,7 @@
 //! Throng's domain, with no I/O: what agents see and do, what they find, and what is reported.
 
 pub mod campaign;
+pub mod character;
 pub mod config;
 pub mod finding;
 pub mod input;

@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::yaml::{self, Located, YamlError};
+use crate::character::file::PersonaFile;
+use crate::character::{Character, Outfit};
+use crate::yaml::{self, YamlError};
 
 const MAX_NAME_LENGTH: usize = 64;
 
@@ -63,6 +65,9 @@ pub struct Persona {
     pub input: Option<InputHabit>,
     /// The role of the accounts that this persona signs in with.
     pub role: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub character: Option<Box<Character>>,
 }
 
 impl Persona {
@@ -80,6 +85,7 @@ impl Persona {
         }
         Ok(Persona {
             name: name.to_owned(),
+            character: file.character()?.map(Box::new),
             description: file.description.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" "),
             mindset: file.mindset,
             strategy: file.strategy,
@@ -88,21 +94,19 @@ impl Persona {
         })
     }
 
+    /// The JSON Schema of a persona file.
+    pub fn schema() -> serde_json::Value {
+        schemars::schema_for!(PersonaFile).to_value()
+    }
+
+    pub fn outfit(&self) -> Outfit {
+        self.character.as_ref().map(|character| character.outfit).unwrap_or_default()
+    }
+
     /// Whether every dimension is left to chance, as in X.
     pub fn is_neutral(&self) -> bool {
         self.mindset.is_none() && self.strategy.is_none() && self.input.is_none()
     }
-}
-
-/// A persona as it is written.
-#[derive(Deserialize)]
-struct PersonaFile {
-    name: Located<String>,
-    description: Option<String>,
-    mindset: Option<Mindset>,
-    strategy: Option<Strategy>,
-    input: Option<InputHabit>,
-    role: Option<String>,
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::Plan;
+use crate::character::{CharacterRecord, Told};
 use crate::finding::{Finding, ImageId};
 use crate::key::Key;
 use crate::model::ModelRecord;
@@ -40,6 +41,7 @@ pub enum Record {
     Advisory(Advisory),
     Notice(Notice),
     Model(ModelRecord),
+    Character(Box<CharacterRecord>),
     Ended {
         at_ms: u64,
         ending: Ending,
@@ -215,6 +217,8 @@ pub enum Blocked {
 pub enum Ending {
     Completed,
     Interrupted,
+    /// A blocker stopped the crowd.
+    Blocked,
 }
 
 impl Record {
@@ -227,6 +231,10 @@ impl Record {
                 .collect(),
             Self::Recheck(recheck) => match &recheck.outcome {
                 Replayed::Reproduced(finding) => finding.screenshot.iter().collect(),
+                _ => Vec::new(),
+            },
+            Self::Character(record) => match &record.told {
+                Told::Scenario(played) => played.screenshot.iter().collect(),
                 _ => Vec::new(),
             },
             Self::Notice(Notice::LoginFailed { screenshot, .. }) => screenshot.iter().collect(),

@@ -8,6 +8,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::character::{Blocker, CharacterReport, Outfit, Rating, ScenarioOutcome};
 use crate::finding::{Evidence, ImageId, Kind, Severity};
 use crate::model::{BrainKind, JournalEntry};
 use crate::persona::Persona;
@@ -28,6 +29,8 @@ pub struct Report {
     pub peak_agents: u32,
     pub agents: Vec<Agent>,
     pub personas: Vec<PersonaTotals>,
+    pub characters: Vec<CharacterReport>,
+    pub blocker: Option<Blocker>,
     /// The gravest first.
     pub bugs: Vec<Bug>,
     /// The baseline's bugs that this run does not list.
@@ -80,6 +83,7 @@ pub struct Run {
 pub enum RunEnding {
     Completed,
     Interrupted,
+    Blocked,
     #[default]
     Killed,
 }
@@ -149,6 +153,7 @@ pub struct Bug {
     /// The role of the account that was signed in.
     pub role: Option<String>,
     pub environment: String,
+    pub outfit: Outfit,
     /// Whether the run's target is open before the first step. If not, the first step opens a page.
     pub starts_at_target: bool,
     /// One entry for each user action.
@@ -315,4 +320,4 @@ macro_rules! display_as_serialised {
     )*};
 }
 
-display_as_serialised!(Verdict, RunEnding, Outcome, Status, History, Severity, BrainKind);
+display_as_serialised!(Verdict, RunEnding, Outcome, Status, History, Severity, BrainKind, Rating, ScenarioOutcome);

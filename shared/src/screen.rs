@@ -205,6 +205,11 @@ pub enum Rule {
     Overflows,
     Covers,
     Invariant,
+    Trap,
+    Unreachable,
+    Unmarked,
+    UnnamedForm,
+    Unnamed,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

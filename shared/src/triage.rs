@@ -21,6 +21,8 @@ pub struct Triage {
     /// The file that `--triage` named, if the decisions are not from the default one.
     pub file: Option<String>,
     pub decisions: BTreeMap<BugId, Decision>,
+    /// What the decisions are about, where the file says.
+    pub titles: BTreeMap<BugId, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +30,9 @@ pub struct Decision {
     #[serde(flatten)]
     pub ruling: Ruling,
     pub reason: String,
+    /// For a false positive: where the feature is that a character did not find.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -64,9 +69,8 @@ struct Entry {
     decision: Word,
     of: Option<String>,
     reason: String,
-    /// Only for people who read the file.
-    #[serde(rename = "title")]
-    _title: Option<String>,
+    route: Option<String>,
+    title: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +79,8 @@ enum Word {
     Accepted,
     NotABug,
     Duplicate,
+    Tradeoff,
+    FalsePositive,
 }
 
 impl Triage {
@@ -88,6 +94,7 @@ impl Triage {
         let mut triage = Self::default();
         for (bug, entry) in file?.bugs.unwrap_or_default().0 {
             let id = BugId::try_from(bug.value.trim().to_owned()).map_err(|problem| bug.error(problem))?;
+            triage.titles.extend(entry.title.clone().map(|title| (id.clone(), title)));
             let decision = entry.check().map_err(|problem| bug.error(format!("bug {id}: {problem}")))?;
             if triage.decisions.insert(id.clone(), decision).is_some() {
                 return Err(bug.error(format!("bug {id} is listed twice; keep one entry")).into());
@@ -124,12 +131,16 @@ impl Entry {
             (Word::Duplicate, Some(of)) => Ruling::Duplicate { of: of.trim().to_owned().try_into()? },
             (Word::Duplicate, None) => return Err("a duplicate needs `of:` with the original's id".to_owned()),
             (_, Some(_)) => return Err("only a duplicate has `of:`; remove it or change the decision".to_owned()),
-            (Word::Accepted, None) => Ruling::Accepted,
-            (Word::NotABug, None) => Ruling::NotABug,
+            (Word::Accepted | Word::Tradeoff, None) => Ruling::Accepted,
+            (Word::NotABug | Word::FalsePositive, None) => Ruling::NotABug,
         };
+        let route = self.route.map(|route| route.trim().to_owned());
+        if route.as_ref().is_some_and(|route| !route.starts_with('/') || ruling != Ruling::NotABug) {
+            return Err("`route:` is for a false positive, and starts with `/`".to_owned());
+        }
         match self.reason.trim() {
             "" => Err("`reason:` is empty; say in a few words why".to_owned()),
-            reason => Ok(Decision { ruling, reason: reason.to_owned() }),
+            reason => Ok(Decision { ruling, reason: reason.to_owned(), route }),
         }
     }
 }

@@ -4,12 +4,14 @@ mod campaigns;
 mod coordinator;
 mod demo;
 mod doctor;
+mod improve;
 mod init;
 mod inspect;
 mod personas;
 mod replay;
 mod report;
 mod run;
+mod score;
 mod triage;
 mod worker;
 
@@ -28,14 +30,18 @@ pub enum Command {
     Demo(demo::Args),
     /// Run a crowd on your app
     Run(run::Args),
+    /// Run, hand the fixable items to a command, and run again
+    Loop(improve::Args),
     /// Replay the bugs of a run: exit 1 if one reproduces, else 3 if a trail broke off, else 0
     Replay(replay::Args),
     /// Rebuild the reports of a run from what it stored
     Report(report::Args),
     /// Record decisions about bugs
     Triage(triage::Args),
-    /// List the built-in personas, or check persona files
+    /// List the built-in personas, check persona files, or start a new one
     Personas(personas::Args),
+    /// Have a model score proposed features for each persona, from 1 to 5
+    Score(score::Args),
     /// Show what an agent sees on a page or in a screenshot, and what it leaves alone
     Inspect(inspect::Args),
     /// Write a commented throng.yaml
@@ -71,6 +77,8 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(args).await,
             Self::Run(args) => run::run(args).await,
+            Self::Loop(args) => improve::run(args).await,
+            Self::Score(args) => score::run(args).await,
             Self::Replay(args) => replay::run(args).await,
             Self::Report(args) => report::run(args),
             Self::Triage(args) => triage::run(args),

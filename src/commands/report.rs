@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use throng_coordinator::report::{Baseline, FailOn, Gate, Report, RunFolder, wording};
+use throng_coordinator::report::{Bar, Baseline, FailOn, Gate, Report, RunFolder, wording};
+use throng_shared::character::{CharacterReport, ItemSource};
 use throng_shared::finding::Kind;
 use throng_shared::report::{Bug, Status};
 use throng_shared::text::clip;
@@ -35,6 +36,15 @@ pub struct GateArgs {
     /// The folder of an earlier run, against which bugs are new, known, fixed or back again
     #[arg(long, value_name = "DIR")]
     pub baseline: Option<PathBuf>,
+    /// Every character's readiness must be above this percentage; 0 asks for none [default: 60]
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(0..=100))]
+    pub min_readiness: Option<u32>,
+    /// How many fixable items a character may have left [default: 0]
+    #[arg(long, value_name = "N")]
+    pub max_fixable: Option<usize>,
+    /// How many critical bugs a character may meet [default: 0]
+    #[arg(long, value_name = "N")]
+    pub max_critical: Option<usize>,
 }
 
 impl GateArgs {
@@ -46,6 +56,11 @@ impl GateArgs {
         if let Some(fail_on) = &self.fail_on {
             gate.fail_on = fail_on.clone();
         }
+        gate.bar = Bar {
+            readiness: self.min_readiness.unwrap_or(gate.bar.readiness),
+            fixable: self.max_fixable.unwrap_or(gate.bar.fixable),
+            critical: self.max_critical.unwrap_or(gate.bar.critical),
+        };
         let default_file = Path::new(triage::DEFAULT_FILE);
         match &self.triage {
             Some(file) => gate.triage = Triage { file: Some(file.display().to_string()), ..read_triage(file)? },
@@ -94,10 +109,24 @@ fn summary(report: &Report, dir: &Path) -> String {
         foot.push(format!("Advisories: {} broken", wording::count(report.advisories.len(), "accessibility rule")));
     }
     foot.extend(bugs.first().map(|bug| format!("Replay: throng replay {} {}", wording::shell_word(dir), bug.id)));
+    foot.extend(
+        report
+            .blocker
+            .as_ref()
+            .map(|_| format!("After the fix, run again with: --resume {}", wording::shell_word(dir))),
+    );
     foot.push(format!("Report: {}", dir.join("report.html").display()));
 
-    let paragraphs = [head, shorten(bugs.into_iter().map(bug_line).collect()), shorten(limits), foot];
+    let characters = report.characters.iter().flat_map(character_lines).collect();
+    let paragraphs =
+        [head, shorten(characters), shorten(bugs.into_iter().map(bug_line).collect()), shorten(limits), foot];
     paragraphs.iter().filter(|lines| !lines.is_empty()).map(|lines| format!("\n{}\n", lines.join("\n"))).collect()
+}
+
+fn character_lines(character: &CharacterReport) -> Vec<String> {
+    let open = character.items.iter().filter(|item| item.is_open && item.source != ItemSource::Bug);
+    let items = open.map(|item| format!("    {}  {}", item.id, clip(&wording::one_line(&item.description), 140)));
+    [format!("  {}: {}", character.name, wording::standing(character))].into_iter().chain(items).collect()
 }
 
 fn bug_line(bug: &Bug) -> String {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use throng_coordinator::report::{Baseline, RunFolder, wording};
+use throng_coordinator::report::{Baseline, Gate, RunFolder, wording};
 use throng_shared::campaign::{Campaign, MAX_AGENTS, Parts};
 use throng_worker::http;
 use tracing::Instrument;
@@ -17,8 +17,9 @@ use crate::collect::collect;
 use crate::follow::{Service, Until};
 use crate::model::ModelArgs;
 use crate::progress::Progress;
-use crate::{consent, files};
+use crate::{consent, files, resume};
 
+const DEFAULT_AGENTS: u32 = 9;
 const DEFAULT_DURATION: Duration = Duration::from_secs(60);
 const DEFAULT_DURATION_WITH_STEPS: Duration = Duration::from_secs(3600);
 
@@ -33,9 +34,9 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct CrowdArgs {
-    /// How many agents
-    #[arg(long, value_name = "N", default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_AGENTS)))]
-    agents: u32,
+    /// How many agents [default: 9, or one for each persona if there are more or all are characters]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_AGENTS)))]
+    agents: Option<u32>,
     /// The whole budget, confirmation included [default: 60s, or 1h with --steps]
     #[arg(long, value_name = "TIME", value_parser = campaign::duration)]
     duration: Option<Duration>,
@@ -47,11 +48,14 @@ pub struct CrowdArgs {
     seed: Option<u64>,
     /// An empty or new folder for the results [default: throng-runs/ID]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
+    /// Go on from the run in this folder, without the scenarios that it finished
+    #[arg(long, value_name = "DIR")]
+    pub resume: Option<PathBuf>,
     /// What users come to do, in a sentence; agents that head for core functions steer by its words
     #[arg(long, value_name = "TEXT")]
     task: Option<String>,
-    /// A built-in persona, a persona file or a folder of them; repeatable [default: A to I]
+    /// A built-in persona, an example character, a persona file or a folder of them; repeatable [default: A to I]
     #[arg(long, value_name = "NAME|FILE|DIR")]
     persona: Vec<String>,
     #[command(flatten)]
@@ -66,7 +70,7 @@ pub struct CrowdArgs {
     #[arg(long, value_name = "PART", value_delimiter = ',')]
     without: Vec<Part>,
     #[command(flatten)]
-    gate: GateArgs,
+    pub gate: GateArgs,
     /// Use this coordinator and its workers, and none in this process
     #[arg(long, value_name = "URL")]
     coordinator: Option<String>,
@@ -94,14 +98,29 @@ enum Part {
 }
 
 impl CrowdArgs {
-    fn campaign(&self, target: Url) -> anyhow::Result<Campaign> {
+    fn campaign(&self, target: Url, gate: &mut Gate) -> anyhow::Result<Campaign> {
         let mut campaign = campaign::draft(target, &self.app)?;
         let (plan, has) = (&mut campaign.plan, |part| !self.without.contains(&part));
         let default_duration = if self.steps.is_some() { DEFAULT_DURATION_WITH_STEPS } else { DEFAULT_DURATION };
         plan.duration_ms = self.duration.unwrap_or(default_duration).as_millis() as u64;
-        (plan.agents, plan.steps, plan.task) = (self.agents, self.steps, self.task.clone());
+        (plan.steps, plan.task) = (self.steps, self.task.clone());
         plan.seed = self.seed.unwrap_or_else(|| rand::random::<u16>().into());
         plan.personas = files::personas(&self.persona)?;
+        let explorers = plan.personas.len() - plan.characters().count();
+        plan.agents = (plan.personas.len() as u32).max(if explorers > 0 { DEFAULT_AGENTS } else { 0 });
+        if let Some(dir) = &self.resume {
+            resume::take_over(dir, plan, gate, !self.persona.is_empty())?;
+        }
+        plan.agents = self.agents.unwrap_or(plan.agents);
+        let needed = plan.personas.iter().rposition(|persona| persona.character.is_some()).map_or(0, |last| last + 1);
+        ensure!(
+            plan.agents as usize >= needed,
+            "a character would get no agent; raise --agents to {needed} or leave it out"
+        );
+        plan.personas
+            .iter_mut()
+            .flat_map(|persona| &mut persona.character)
+            .for_each(|character| character.learn(&gate.triage));
         plan.parts = Parts {
             share: !self.no_share,
             forms: has(Part::Forms),
@@ -130,8 +149,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode> {
-    let mut campaign = args.campaign(target)?;
-    let gate = args.gate.load()?;
+    let mut gate = args.gate.load()?;
+    let mut campaign = args.campaign(target, &mut gate)?;
     campaign.rechecks = gate.baseline.iter().flat_map(Baseline::rechecks).collect();
     let out = args.out.clone().unwrap_or_else(|| Path::new("throng-runs").join(&campaign.plan.id));
     RunFolder::check_free(&out)?;
@@ -152,7 +171,7 @@ pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode
     let interrupted = super::interruption()?;
     let mut service = match remote {
         Some(service) => service,
-        None => Service::local(args.agents.min(throng_worker::slots_for_memory()), false).await?,
+        None => Service::local(campaign.plan.agents.min(throng_worker::slots_for_memory()), false).await?,
     };
     service.wait = args.wait.unwrap_or(service.wait);
     let asked_for = campaign.plan.clone();
@@ -175,11 +194,14 @@ pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode
             Ok(folder) => folder,
             Err(error) => return service.cancel(id).await.and(Err(error.into())),
         };
+        if let Some(dir) = &args.resume {
+            resume::copy_screenshots(dir, &campaign.plan, &folder)?;
+        }
         let progress = Some(Progress::start(&asked_for));
         if let Some(link) = service.serve_live_page().await? {
             eprintln!("Watch it at {link}");
         }
         collect(service, &campaign.plan, Until::EndOrCancel, folder, progress, &interrupted).await
     };
-    traced.instrument(tracing::info_span!("campaign", id, agents = args.agents)).await
+    traced.instrument(tracing::info_span!("campaign", id, agents = campaign.plan.agents)).await
 }

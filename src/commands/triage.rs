@@ -23,10 +23,18 @@ pub struct Args {
 enum Action {
     /// List the decisions, and check the file (the default)
     List,
-    /// The bug is real, and should not fail runs for now
+    /// The bug or item is real, and should not fail runs for now
+    #[command(visible_alias = "tradeoff")]
     Accept(Subject),
-    /// The app is meant to behave this way
-    NotABug(Subject),
+    /// The app is meant to behave this way, or a character missed what is there
+    #[command(visible_alias = "false-positive")]
+    NotABug {
+        #[command(flatten)]
+        subject: Subject,
+        /// Where the feature is; characters know this address from now on
+        #[arg(long, value_name = "PATH", value_parser = route)]
+        route: Option<String>,
+    },
     /// The bug is another one under a second id, and fails a run only when that one would
     Duplicate {
         #[command(flatten)]
@@ -55,6 +63,10 @@ struct Subject {
     run: Option<PathBuf>,
 }
 
+fn route(text: &str) -> Result<String, &'static str> {
+    text.starts_with('/').then(|| text.trim().to_owned()).ok_or("a route starts with `/`")
+}
+
 fn bug_id(text: &str) -> Result<BugId, String> {
     text.trim().to_owned().try_into()
 }
@@ -69,9 +81,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let said = match args.action.unwrap_or(Action::List) {
         Action::List if triage.decisions.is_empty() => format!("No decisions in {}.", file.display()),
         Action::List => list(&triage),
-        Action::Accept(subject) => decide(file, &text, &subject, Ruling::Accepted)?,
-        Action::NotABug(subject) => decide(file, &text, &subject, Ruling::NotABug)?,
-        Action::Duplicate { subject, of } => decide(file, &text, &subject, Ruling::Duplicate { of })?,
+        Action::Accept(subject) => decide(file, &text, &subject, Ruling::Accepted, None)?,
+        Action::NotABug { subject, route } => decide(file, &text, &subject, Ruling::NotABug, route)?,
+        Action::Duplicate { subject, of } => decide(file, &text, &subject, Ruling::Duplicate { of }, None)?,
         Action::Forget { bug } => {
             let is_decided = triage.decisions.contains_key(&bug);
             ensure!(is_decided, "{} has no decision about {bug}; list them with `throng triage`", file.display());
@@ -89,8 +101,8 @@ fn list(triage: &Triage) -> String {
     triage.decisions.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn decide(file: &Path, text: &str, subject: &Subject, ruling: Ruling) -> anyhow::Result<String> {
-    let decision = Decision { ruling, reason: subject.reason.trim().to_owned() };
+fn decide(file: &Path, text: &str, subject: &Subject, ruling: Ruling, route: Option<String>) -> anyhow::Result<String> {
+    let decision = Decision { ruling, route, reason: subject.reason.trim().to_owned() };
     ensure!(!decision.reason.is_empty(), "--reason is empty; say in a few words why");
     let title = subject.run.as_deref().map(|dir| title_in(dir, &subject.bug)).transpose()?;
     save(file, text, &subject.bug, Some(&decision), title.as_deref())?;
@@ -98,10 +110,14 @@ fn decide(file: &Path, text: &str, subject: &Subject, ruling: Ruling) -> anyhow:
 }
 
 fn title_in(dir: &Path, id: &BugId) -> anyhow::Result<String> {
-    let bugs = RunFolder::open(dir)?.ledger()?.bugs();
-    let bug = bugs.iter().find(|bug| iter::once(&bug.id).chain(&bug.aliases).any(|known| known == id));
-    let bug = bug.with_context(|| format!("{} lists no bug {id}; copy the id from its report", dir.display()))?;
-    Ok(wording::one_line(&bug.title))
+    let folder = RunFolder::open(dir)?;
+    let report = folder.ledger()?.report(folder.gate());
+    let bug = report.bugs.iter().find(|bug| iter::once(&bug.id).chain(&bug.aliases).any(|known| known == id));
+    let item = report.characters.iter().flat_map(|character| &character.items).find(|item| item.id == *id);
+    let title = bug.map(|bug| &bug.title).or(item.map(|item| &item.description));
+    Ok(wording::one_line(
+        title.with_context(|| format!("{} lists no bug {id}; copy the id from its report", dir.display()))?,
+    ))
 }
 
 fn save(file: &Path, text: &str, bug: &BugId, decision: Option<&Decision>, title: Option<&str>) -> anyhow::Result<()> {

@@ -130,7 +130,7 @@ fn the_helper_commands_answer() {
     let folder = tempfile::tempdir().unwrap();
     assert!(expect(&folder, "doctor", 0).contains("ok       browser"));
     assert!(expect(&folder, "completions bash", 0).contains("--allow-origin"));
-    assert_eq!(expect(&folder, "personas", 0).lines().count(), 11);
+    assert_eq!(expect(&folder, "personas", 0).lines().count(), 13);
     fs::write(folder.path().join("owl.yaml"), "name: Owl\nmindset: divergent\n").unwrap();
     assert!(expect(&folder, "personas owl.yaml", 0).contains("Owl"));
     fs::write(folder.path().join("throng.yaml"), "logn: {}\n").unwrap();

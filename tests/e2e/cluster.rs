@@ -21,10 +21,10 @@ use crate::background::{Background, eventually, report_in};
 use crate::fixture::{each, explorer, pages};
 use crate::support::{App, Seen};
 
-const TOKEN: &[(&str, &str)] = &[("THRONG_TOKEN", "open sesame")];
+pub const TOKEN: &[(&str, &str)] = &[("THRONG_TOKEN", "open sesame")];
 
 /// The process, and its address.
-fn coordinator(variables: &[(&str, &str)]) -> (Background, String) {
+pub fn coordinator(variables: &[(&str, &str)]) -> (Background, String) {
     coordinator_with("", "", variables)
 }
 
@@ -34,7 +34,7 @@ fn coordinator_with(set_up: &str, flags: &str, variables: &[(&str, &str)]) -> (B
     (process, address)
 }
 
-fn worker(address: &str, slots: u32, variables: &[(&str, &str)]) -> Background {
+pub fn worker(address: &str, slots: u32, variables: &[(&str, &str)]) -> Background {
     let process = Background::start(&format!("worker --coordinator {address} --slots {slots}"), variables);
     process.await_words("Working for");
     process

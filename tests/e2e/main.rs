@@ -3,6 +3,7 @@
 mod accounts;
 mod background;
 mod canvas;
+mod characters;
 mod cli;
 mod cluster;
 mod demo;

@@ -13,3 +13,9 @@ export async function audit(axe) {
     elements: nodes.slice(0, 3).map((node) => node.target.flat().join(" ").slice(0, 200)),
   }));
 }
+
+/** How many texts have enough contrast, and how many have too little. @param {{ run: (options: object) => Promise<Record<string, Violation[]>> }} axe */
+export async function contrast(axe) {
+  const { passes, violations } = await axe.run({ runOnly: ["color-contrast"], selectors: false, iframes: false, preload: false });
+  return [passes, violations].map((results) => results[0]?.nodes.length ?? 0);
+}

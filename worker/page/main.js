@@ -1,9 +1,10 @@
 // What the driver calls. The driver joins these modules into one script that runs before the page's own.
 import { aim, elementOf, focus, prepareFill, prepareSelect, selectors } from "./act.js";
 import { beginAction, effects, isBusy, settle } from "./activity.js";
-import { audit } from "./audit.js";
+import { audit, contrast } from "./audit.js";
 import { attribute, cut, isVisible, textByIds, textOf } from "./dom.js";
 import { adopt, expose, scrollBack } from "./drawn.js";
+import { endTour, enterTrap, isOutOfTrap, keyTowards, setOut, suspectTrap, tourStop, trapBarrier } from "./keyboard.js";
 import { findMisfits } from "./layout.js";
 import { KEYS, addedTo } from "./listeners.js";
 import { mask, readable, unmask } from "./mask.js";
@@ -66,6 +67,8 @@ const shows = (text) => document.body.innerText.toLowerCase().includes(text.toLo
 const entriesOf = (store) => Object.entries(store).map(([name, value]) => ({ name, value }));
 const stored = () => ({ origin, localStorage: entriesOf(localStorage), sessionStorage: entriesOf(sessionStorage) });
 
+const keyboard = { setOut, keyTowards, tourStop, suspectTrap, enterTrap, isOutOfTrap, trapBarrier, endTour };
+
 Object.defineProperty(window, "__throng", {
-  value: { observe, misfits, shows, audit, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, readText, stored, addedTo, expose, scrollBack, adopt },
+  value: { observe, misfits, shows, audit, contrast, keyboard, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, readText, stored, addedTo, expose, scrollBack, adopt },
 });

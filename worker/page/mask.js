@@ -14,7 +14,7 @@ function isNamedBy(field, pattern) {
   return names.some((name) => name && whole.test(name));
 }
 
-/** @typedef {{ handles: number[], fields: string[], regions: string[], secrets: string[] }} Hidden */
+/** @typedef {{ handles: number[], fields: string[], regions: string[], secrets: string[], unspoken: boolean }} Hidden */
 
 /** @param {Hidden} hidden */
 function hiddenElements({ handles, fields, regions, secrets }) {
@@ -37,7 +37,7 @@ export function readable(hidden) {
   const lines = new Map();
   for (const { node } of survey().passages.slice(0, 2000)) {
     const parent = node.parentElement;
-    if (!parent || !isVisible(parent)) continue;
+    if (!parent || !isVisible(parent) || (hidden.unspoken && parent.closest("[aria-hidden=true],[inert]"))) continue;
     const block = parent.closest("tr,li,p,h1,h2,h3,h4,dl,div,section,form,nav") ?? parent;
     lines.set(block, `${lines.get(block) ?? ""} ${covers.some((cover) => holds(cover, parent)) ? "[hidden]" : node.data}`);
   }

@@ -15,6 +15,7 @@ pub mod model;
 mod oracle;
 mod outbox;
 mod path;
+pub mod proposals;
 mod replay;
 mod session;
 mod shortcut;

@@ -85,6 +85,7 @@ pub async fn replay(
     wanted: &Finding,
     pace: Pace,
 ) -> Result<Replay, SessionError> {
+    session.outfit = wanted.outfit;
     session.restart(pace).await?;
     let is_careful = pace == Pace::Careful;
     if !is_careful && wanted.kind() == Kind::Hang {
@@ -134,6 +135,7 @@ pub async fn replay(
                 Ok(finding) => finding.into_iter().collect(),
                 Err(why) => return broke_off(why.to_string()),
             },
+            (kind, _) if kind.needs_a_tour() && is_last => session.tour().await,
             (Kind::Layout, _) if is_last => session.scrutinise().await,
             _ if is_seen => session.judge(&[]),
             _ => Vec::new(),

@@ -7,8 +7,8 @@ use std::time::Instant;
 use throng_shared::finding::Finding;
 use throng_shared::key::Key;
 use throng_shared::record::{Control, Record, ScreenSeen, Sighting};
-use throng_shared::screen::Widget;
-use throng_shared::signature::Signature;
+use throng_shared::screen::{Role, Widget};
+use throng_shared::signature::{BugId, Signature};
 use throng_shared::text;
 use throng_shared::trail::Action;
 
@@ -29,11 +29,13 @@ pub struct Witness {
     attempt: u32,
     /// How often each bug was reported, and the length of its shortest trail.
     reported: HashMap<Signature, (u32, usize)>,
+    /// The id and title of each finding of an agent that plays a character, in order.
+    pub met: Vec<(BugId, String)>,
 }
 
 impl Witness {
     pub fn new(agent: u32, attempt: u32) -> Self {
-        Self { agent, attempt, reported: HashMap::new() }
+        Self { agent, attempt, reported: HashMap::new(), met: Vec::new() }
     }
 
     pub async fn attend(&mut self, session: &mut Session, from: &View, effect: &mut Effect, brain: &Brain) {
@@ -68,7 +70,18 @@ impl Witness {
         if is_heuristic && brain.mind.map.lock().discover(view.id.and("layout").with(Key(variant))) {
             effect.findings = session.scrutinise().await;
         }
+        // A tour would close a list of options.
+        let is_at_rest = step.typed().is_none()
+            && view.screen.widgets.iter().all(|widget| widget.role != Role::Option || widget.chrome);
+        if is_heuristic
+            && session.outfit.has_only_keys()
+            && is_at_rest
+            && brain.mind.map.lock().discover(view.id.and("tour"))
+        {
+            effect.findings.extend(session.tour().await);
+        }
         for finding in std::mem::take(&mut effect.findings) {
+            self.met.extend(crowd.plan.part_of(self.agent).map(|_| (finding.signature.id(), finding.title.clone())));
             self.report(finding, session, brain).await;
         }
 

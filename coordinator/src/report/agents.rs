@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use throng_shared::finding::ImageId;
+use throng_shared::persona::Persona;
 use throng_shared::record::{AgentState, Ending, Progress, Tally};
 use throng_shared::report::{Agent, Bug, Outcome, PersonaTotals, Spending};
 
@@ -96,7 +97,7 @@ pub(super) fn by_persona(ledger: &Ledger, agents: &[Agent], bugs: &[Bug]) -> Vec
             let own = || agents.iter().filter(|agent| agent.persona == persona.name);
             let found = || bugs.iter().filter(|bug| bug.found_by.contains(&persona.name));
             PersonaTotals {
-                persona: persona.clone(),
+                persona: Persona { character: None, ..persona.clone() },
                 agents: own().count() as u32,
                 tally: total(own().map(|agent| &agent.tally)),
                 bugs: found().count(),

@@ -1,6 +1,6 @@
 //! An earlier run, against which bugs are new, known, fixed, back again or not checked.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,8 @@ pub struct Baseline {
     pub(super) run: String,
     bugs: Vec<Remembered>,
     pub(super) advisory_rules: BTreeSet<String>,
+    /// Each character's readiness in this run and those before it, the oldest first.
+    pub(super) readiness: BTreeMap<String, Vec<u32>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +68,9 @@ impl Baseline {
         Self {
             run: ledger.plan.as_ref().map(|plan| plan.id.clone()).unwrap_or_default(),
             bugs,
+            readiness: (ledger.report(gate).characters.into_iter())
+                .map(|character| (character.name, [character.trend, vec![character.readiness]].concat()))
+                .collect(),
             advisory_rules: ledger.advisories.keys().map(|(rule, _)| rule.clone()).collect(),
         }
     }

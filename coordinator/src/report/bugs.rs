@@ -22,6 +22,7 @@ fn describe(ledger: &Ledger, group: &Group<'_>, gate: &Gate, gates: bool) -> Bug
     let agents: BTreeSet<u32> = seen().flat_map(|seen| &seen.agents).copied().collect();
     let personas: BTreeSet<&str> = agents.iter().map(|agent| ledger.persona_name(*agent)).collect();
     let witness = agents.iter().find_map(|agent| ledger.progress.get(agent)?.values().last());
+    let browser = witness.or(ledger.attempts().next());
     let starts_at_target = starts_at_target(ledger, &finding.trail);
     Bug {
         id: group.id.clone(),
@@ -41,7 +42,13 @@ fn describe(ledger: &Ledger, group: &Group<'_>, gate: &Gate, gates: bool) -> Bug
         first_seen_ms: seen().map(|seen| seen.first_ms).min(),
         url: finding.url.clone(),
         role: finding.role.clone(),
-        environment: witness.or(ledger.attempts().next()).map(|agent| agent.environment.clone()).unwrap_or_default(),
+        environment: browser
+            .map(|agent| match agent.environment.contains('×') {
+                true => finding.outfit.environment(&agent.environment),
+                false => agent.environment.clone(),
+            })
+            .unwrap_or_default(),
+        outfit: finding.outfit,
         starts_at_target,
         steps: steps(group.best, starts_at_target.into()),
         screenshot: (finding.screenshot.clone())
@@ -65,7 +72,7 @@ fn starts_at_target(ledger: &Ledger, trail: &[Step]) -> bool {
 fn steps(proof: Proof<'_>, skipped: usize) -> Vec<BugStep> {
     (proof.finding.trail.iter().enumerate().skip(skipped))
         .map(|(index, step)| BugStep {
-            sentence: step.to_string(),
+            sentence: proof.finding.outfit.sentence(step.to_string()),
             step: step.clone(),
             frame: proof.filmstrip.get(index).cloned().flatten(),
         })

@@ -10,11 +10,13 @@ use throng_shared::finding::{Kind, Severity};
 use throng_shared::triage::Triage;
 
 use super::baseline::Baseline;
+use super::characters::Bar;
 
 /// Everything besides the records that decides a verdict.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
     pub fail_on: FailOn,
+    pub bar: Bar,
     pub triage: Triage,
     pub baseline: Option<Baseline>,
 }
@@ -42,6 +44,10 @@ pub enum FailOnError {
 
 impl FailOn {
     const NEVER: Self = Self { threshold: None, kinds: BTreeSet::new(), advisories: false, only_new: false };
+
+    pub(super) fn is_never(&self) -> bool {
+        *self == Self::NEVER
+    }
 
     pub(super) fn covers(&self, kind: Kind, is_known: bool) -> bool {
         let is_grave =

@@ -11,11 +11,11 @@ use throng_shared::record::{
     Advisory, AgentState, Confirmation, Control, Ending, FORMAT, Notice, Progress, Record, Replayed, ScreenSeen,
     Sighting,
 };
-use throng_shared::report::{Report, Run, RunEnding};
+use throng_shared::report::{Report, Run, RunEnding, Verdict};
 use throng_shared::signature::BugId;
 
 use super::gate::Gate;
-use super::{agents, baseline, bugs, coverage, grouping, model, verdict};
+use super::{agents, baseline, bugs, characters, coverage, grouping, model, verdict};
 
 /// What is known of a campaign so far. It grows with bugs, agents and screens, and not with findings.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +35,7 @@ pub struct Ledger {
     pub(super) advisories: BTreeMap<(String, Key), Advisory>,
     pub(super) notices: BTreeSet<Notice>,
     pub(super) model: model::Tab,
+    pub(super) diaries: BTreeMap<String, characters::Diary>,
 }
 
 /// The sightings of one signature.
@@ -102,6 +103,7 @@ impl Ledger {
             Record::Notice(notice) => {
                 self.notices.insert(notice);
             }
+            Record::Character(record) => self.diaries.entry(record.character.clone()).or_default().add(*record),
             Record::Model(record) => self.model.add(record),
             Record::Ended { at_ms, ending } => self.ended = self.ended.into_iter().chain([(at_ms, ending)]).min(),
         }
@@ -186,8 +188,12 @@ impl Ledger {
         let bugs = bugs::list(self, &groups, gate);
         let advisories = coverage::advisories(self, gate);
         let earlier_bugs = baseline::earlier_bugs(self, &groups, gate);
-        let reasons = verdict::doubts(self, &agents);
-        let gates = bugs.iter().any(|bug| bug.gates) || advisories.iter().any(|advisory| advisory.gates);
+        let (characters, blocker) = (characters::list(self, &groups, &bugs, gate), characters::blocker(self, &groups));
+        let mut reasons = verdict::doubts(self, &agents, blocker.as_ref());
+        reasons.extend(verdict::unjudged(&characters));
+        let is_unready =
+            characters.iter().any(|character| character.verdict == Verdict::Fail) && !gate.fail_on.is_never();
+        let gates = is_unready || bugs.iter().any(|bug| bug.gates) || advisories.iter().any(|advisory| advisory.gates);
         Report {
             format: FORMAT,
             verdict: verdict::decide(self, gates, &reasons),
@@ -200,6 +206,8 @@ impl Ledger {
             bugs,
             earlier_bugs,
             advisories,
+            characters,
+            blocker,
             screens: coverage::screens(self),
             blocked: coverage::blocked(self),
             unmatched_rules: coverage::unmatched_rules(self),
@@ -221,6 +229,7 @@ impl Ledger {
     fn run(&self, gate: &Gate) -> Run {
         let (elapsed_ms, ending) = match self.ended {
             Some((at_ms, Ending::Completed)) => (at_ms, RunEnding::Completed),
+            Some((at_ms, Ending::Blocked)) => (at_ms, RunEnding::Blocked),
             Some((at_ms, Ending::Interrupted)) => (at_ms, RunEnding::Interrupted),
             None => (self.attempts().map(|progress| progress.at_ms).max().unwrap_or(0), RunEnding::Killed),
         };

@@ -3,6 +3,7 @@
 mod agents;
 mod baseline;
 mod bugs;
+mod characters;
 mod coverage;
 mod folder;
 mod gate;
@@ -14,6 +15,7 @@ pub mod wording;
 mod writers;
 
 pub use baseline::Baseline;
+pub use characters::Bar;
 pub use folder::{FolderError, RunFolder, write_atomically};
 pub use gate::{FailOn, FailOnError, Gate};
 pub use ledger::{Headline, Ledger, Live};

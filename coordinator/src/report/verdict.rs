@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use throng_shared::character::{Blocker, CharacterReport, Rating};
 use throng_shared::record::{Ending, Notice, Replayed};
 use throng_shared::report::{Agent, Outcome, Verdict};
 
 use super::agents;
+use super::characters::Diary;
 use super::ledger::Ledger;
 use super::wording::count;
 
@@ -22,7 +24,10 @@ pub(super) fn decide(ledger: &Ledger, gates: bool, doubts: &[String]) -> Verdict
 }
 
 /// Each reason why the run cannot vouch for the app, as a sentence.
-pub(super) fn doubts(ledger: &Ledger, agents: &[Agent]) -> Vec<String> {
+pub(super) fn doubts(ledger: &Ledger, agents: &[Agent], blocker: Option<&Blocker>) -> Vec<String> {
+    if let Some(Blocker { bug, title, character, stop_on }) = blocker {
+        return vec![format!("The crowd stopped at bug {bug}, a blocker for {character} ({stop_on}): {title}.")];
+    }
     let mut doubts = ledger.pick_notices(|notice| match notice {
         Notice::LoginFailed { reason, .. } => Some(sentence("Signing in failed", reason)),
         Notice::Waiting(reason) if ledger.progress.is_empty() => Some(sentence("No worker came", reason)),
@@ -54,6 +59,14 @@ pub(super) fn doubts(ledger: &Ledger, agents: &[Agent]) -> Vec<String> {
     doubts
 }
 
+pub(super) fn unjudged(characters: &[CharacterReport]) -> Option<String> {
+    let criteria = characters.iter().flat_map(|character| &character.criteria);
+    let untested = criteria.clone().filter(|criterion| criterion.rating == Rating::NotTested).count();
+    (untested > 0).then(|| {
+        format!("Nobody judged {untested} of the characters' {} criteria; the report says why.", criteria.count())
+    })
+}
+
 fn too_little(ledger: &Ledger, agents: &[Agent]) -> Option<String> {
     let Some(plan) = &ledger.plan else { return Some("The campaign never started.".to_owned()) };
     if plan.agents == 0 {
@@ -65,6 +78,9 @@ fn too_little(ledger: &Ledger, agents: &[Agent]) -> Option<String> {
         };
     }
     let tally = agents::total(agents.iter().map(|agent| &agent.tally));
+    if ledger.diaries.values().any(Diary::has_reached_a_scenario) {
+        return None;
+    }
     let budget = plan.steps.unwrap_or(u64::MAX);
     if tally.steps < FEWEST_STEPS.min(budget.saturating_mul(plan.agents.into())) {
         return Some(format!("Next to nothing was exercised: {} in all.", count(tally.steps as usize, "step")));

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use throng_shared::character::{CharacterReport, ScenarioOutcome};
 use throng_shared::finding::Severity;
 use throng_shared::record::Blocked;
-use throng_shared::report::{Bug, History, Report, RunEnding, Spending, Status};
+use throng_shared::report::{Bug, History, Report, RunEnding, Spending, Status, Verdict};
 
 pub const SEVERITIES: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
 
@@ -42,6 +43,10 @@ pub fn findings(report: &Report) -> String {
         1 => format!("{bugs}, 1 of which fails the run"),
         gating => format!("{bugs}, {gating} of which fail the run"),
     };
+    let bugs = match report.characters.iter().filter(|character| character.verdict == Verdict::Fail).count() {
+        0 => bugs,
+        unready => format!("{bugs}; not ready for {unready} of {}", count(report.characters.len(), "character")),
+    };
     match report.advisories.iter().filter(|advisory| advisory.gates).count() {
         0 => bugs,
         rules => format!("{bugs}; advisories under {} fail the run", count(rules, "rule")),
@@ -53,6 +58,7 @@ pub fn effort(report: &Report) -> String {
     let ending = match report.run.ending {
         RunEnding::Completed => "",
         RunEnding::Interrupted => ", until the run was interrupted",
+        RunEnding::Blocked => ", until a blocker stopped them",
         RunEnding::Killed => ", and the run did not end",
     };
     format!(
@@ -85,6 +91,19 @@ pub fn model_use(report: &Report) -> Option<String> {
         one_line(&names.join(" and ")),
         spent(&model.total),
     ))
+}
+
+/// `66% ready (before: 33%), 1 of 2 scenarios reached, keyboard only. 1 fixable item left.`
+pub fn standing(character: &CharacterReport) -> String {
+    let before = character.trend.last().map(|before| format!(" (before: {before}%)")).unwrap_or_default();
+    let reached = character.scenarios.iter().filter(|scenario| scenario.outcome == ScenarioOutcome::Reached).count();
+    let mut parts = vec![format!("{}% ready{before}", character.readiness)];
+    parts.extend(
+        (!character.scenarios.is_empty())
+            .then(|| format!("{reached} of {} reached", count(character.scenarios.len(), "scenario"))),
+    );
+    parts.extend(character.outfit.limits().into_iter().map(str::to_owned));
+    one_line(&format!("{}. {}", parts.join(", "), character.reasons.join(" ")))
 }
 
 pub fn dollars(amount: f64) -> String {

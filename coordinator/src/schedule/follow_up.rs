@@ -17,6 +17,7 @@ const ROUNDS: u32 = 3;
 
 #[derive(Default)]
 pub struct FollowUp {
+    pub lookout: super::blocker::Lookout,
     /// How far the results log has been read.
     cursor: u64,
     /// Derived, and not yet known to be in the queue.
@@ -57,6 +58,7 @@ impl FollowUp {
     }
 
     fn read(&mut self, record: Record) -> Option<Assignment> {
+        self.lookout.read(&record);
         match record {
             Record::Sighting(sighting) => {
                 let id = sighting.finding.signature.id();

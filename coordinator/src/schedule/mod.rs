@@ -2,6 +2,7 @@
 //!
 //! Every coordinator does all of it for every campaign. What it holds in memory is derived from the store.
 
+mod blocker;
 mod follow_up;
 mod share;
 mod tend;

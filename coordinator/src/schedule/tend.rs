@@ -131,7 +131,9 @@ impl Tender {
             let is_quiet = self.latest.1.elapsed() > GRACE || elapsed > budget + LONGEST_OVERTIME;
             elapsed > budget + GRACE && is_quiet && !state.is_recovering
         };
-        if state.backlog == IDLE {
+        if view.follow_up.lock().await.lookout.has_seen_a_blocker {
+            scheduler.store.close(&self.id, ended(&state, Ending::Blocked), None).await?;
+        } else if state.backlog == IDLE {
             // A record that another coordinator stores meanwhile may call for more work, and keeps the campaign open.
             scheduler.store.close(&self.id, ended(&state, Ending::Completed), Some(results)).await?;
         } else if state.elapsed.is_some_and(is_overdue) {

@@ -62,9 +62,9 @@ pub fn hostile_report() -> Report {
         screen: Key(1),
         elements: vec![text()],
     };
-    let decision = Decision { ruling: Ruling::Accepted, reason: text() };
+    let decision = Decision { ruling: Ruling::Accepted, reason: text(), route: None };
     let gate = Gate {
-        triage: Triage { file: None, decisions: [(flaky.signature.id(), decision)].into() },
+        triage: Triage { decisions: [(flaky.signature.id(), decision)].into(), ..Triage::default() },
         baseline: Some(Baseline::of(&ledger(sound_run(confirmed(&fixed))), &Gate::default())),
         ..Gate::default()
     };

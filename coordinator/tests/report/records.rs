@@ -82,6 +82,7 @@ pub fn finding(kind: Kind, name: &str, clicks: usize) -> Finding {
         role: None,
         control: None,
         crowded: false,
+        outfit: Default::default(),
         screenshot: None,
     }
 }

@@ -16,7 +16,7 @@ fn id(text: &str) -> BugId {
 }
 
 fn accepted(reason: &str) -> Decision {
-    Decision { ruling: Ruling::Accepted, reason: reason.to_owned() }
+    Decision { ruling: Ruling::Accepted, reason: reason.to_owned(), route: None }
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn decided_bugs_stay_listed_and_a_duplicate_follows_its_original() {
     let gates = |rulings: &[(&BugId, Ruling)]| {
         let decide =
             |(bug, ruling): &(&BugId, Ruling)| ((*bug).clone(), Decision { ruling: ruling.clone(), ..accepted("x") });
-        let triage = Triage { file: None, decisions: rulings.iter().map(decide).collect() };
+        let triage = Triage { decisions: rulings.iter().map(decide).collect(), ..Triage::default() };
         ledger.report(&Gate { triage, ..Gate::default() }).bugs.iter().map(|bug| bug.gates).collect::<Vec<_>>()
     };
     let duplicate = |of: &BugId| Ruling::Duplicate { of: of.clone() };

@@ -44,7 +44,7 @@ pub fn record(
     let newline = if body.contains("\r\n") { "\r\n" } else { "\n" };
     let edited = [&text[..text.len() - body.len()], &lines.join(newline), newline].concat();
     match Triage::parse(&edited) {
-        Ok(read) if read == wanted => Ok(edited),
+        Ok(read) if read.decisions == wanted.decisions => Ok(edited),
         _ => Err(TriageError::Layout),
     }
 }
@@ -83,7 +83,9 @@ fn entry(bug: &BugId, decision: &Decision, title: Option<&str>, indent: &str) ->
         Ruling::Duplicate { of } => ("duplicate", Some(of.as_str())),
     };
     let mut lines = vec![format!("{indent}\"{bug}\":"), format!("{indent}{indent}decision: {word}")];
-    for (name, value) in [("of", of), ("reason", Some(decision.reason.as_str())), ("title", title)] {
+    for (name, value) in
+        [("of", of), ("reason", Some(decision.reason.as_str())), ("route", decision.route.as_deref()), ("title", title)]
+    {
         lines.extend(value.map(|value| format!("{indent}{indent}{name}: {}", quote(value))));
     }
     lines

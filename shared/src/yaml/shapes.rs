@@ -1,8 +1,11 @@
 //! Types that keep what serde's own would lose: a value's line, and the order of a map.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 
 use super::YamlError;
@@ -71,3 +74,24 @@ impl<'de, V: Deserialize<'de>> Deserialize<'de> for Entries<V> {
         deserializer.deserialize_map(Collect(PhantomData))
     }
 }
+
+macro_rules! schema_as {
+    ($shape:ident, $plain:ty) => {
+        impl<T: JsonSchema> JsonSchema for $shape<T> {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> Cow<'static, str> {
+                <$plain>::schema_name()
+            }
+
+            fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+                <$plain>::json_schema(generator)
+            }
+        }
+    };
+}
+
+schema_as!(Located, T);
+schema_as!(Entries, BTreeMap<String, T>);

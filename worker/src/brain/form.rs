@@ -21,6 +21,11 @@ pub fn leads_on(label: &str) -> bool {
     pattern!(r"(?i)^\W*(continue|next( step|:.*)?\W*$|proceed|place |confirm|finish|pay|complete|review (and|your|order)|check ?out|go to check|yes|submit( order| application)?$|weiter|suivant|siguiente)").is_match(label)
 }
 
+/// The word in a label that throws something away.
+pub fn harm_in(label: &str) -> Option<&str> {
+    pattern!(r"(?i)\b(delete|remove|cancel|clear|reset|discard|revert|empty)\b").find(label).map(|word| word.as_str())
+}
+
 fn rank(button: &Widget) -> u8 {
     let retreats = pattern!(r"(?i)cancel|clear|reset|back|previous|delete|remove|discard|revert|close|preview|^\W*$");
     let commits =

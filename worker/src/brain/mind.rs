@@ -45,7 +45,12 @@ impl Mind {
         };
         let started = jiff::Timestamp::from_second(plan.started_at).unwrap_or_default();
         Self {
-            map: if plan.parts.share { Arc::clone(&crowd.map) } else { Arc::default() },
+            // A character knows only the screens that it has seen.
+            map: if plan.parts.share && plan.persona_of(agent).character.is_none() {
+                Arc::clone(&crowd.map)
+            } else {
+                Arc::default()
+            },
             rng: ChaCha8Rng::seed_from_u64(Key(plan.seed).with(Key(agent.into())).with(Key(attempt.into())).0),
             today: started.to_zoned_datetime(jiff::tz::TimeZone::UTC).date(),
             spoiled: HashMap::new(),

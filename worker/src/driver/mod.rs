@@ -5,6 +5,7 @@ pub mod chromium;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use throng_shared::character::Outfit;
 use throng_shared::config::{InvariantRule, Secret};
 use throng_shared::finding::{Exchange, StackFrame};
 use throng_shared::key::Key;
@@ -28,6 +29,9 @@ pub enum DriverError {
     #[error("{0}")]
     Launch(String),
 }
+
+/// Why an action is refused when keys do not lead to its widget.
+pub const OUT_OF_REACH: &str = "the keyboard does not reach it";
 
 pub type Result<T> = std::result::Result<T, DriverError>;
 
@@ -139,6 +143,15 @@ pub struct Hidden<'a> {
     pub fields: &'a [throng_shared::config::Glob],
     pub regions: &'a [String],
     pub secrets: Vec<String>,
+    /// Whether to leave out the text that is hidden from screen readers.
+    pub unspoken: bool,
+}
+
+/// A widget as the accessibility tree has it.
+pub struct Spoken {
+    pub role: String,
+    pub name: String,
+    pub description: String,
 }
 
 /// One user's device: nothing that it stores is seen by another.
@@ -147,6 +160,8 @@ pub trait Driver: Send + Sync {
     fn environment(&self) -> String;
     /// Says whose requests these are, from the next reset on.
     fn assign(&mut self, user: String);
+    /// Says what the user has to work with, from the next action on.
+    fn equip(&mut self, outfit: Outfit);
     /// Forgets everything that the app has stored. At a careful pace, caches go too.
     async fn reset(&mut self, pace: Pace) -> Result<()>;
     /// Until the next reset, gives up on a busy script sooner, since a hang is what the steps are known to cause.
@@ -169,6 +184,12 @@ pub trait Driver: Send + Sync {
     /// Faults of layout, which cost too much to look for at every step.
     async fn misfits(&mut self) -> Result<Vec<Anomaly>>;
     async fn audit(&mut self) -> Result<Vec<Advisory>>;
+    /// How many texts have enough contrast, and how many have too little.
+    async fn contrast(&mut self) -> Result<[u32; 2]>;
+    /// What a walk through the page with the Tab key meets. To get out of a trap it may use these widgets.
+    async fn tour(&mut self, usable: &[u32]) -> Result<Vec<Anomaly>>;
+    /// None for a widget that the accessibility tree leaves out.
+    async fn spoken(&mut self, widgets: &[u32]) -> Result<Vec<Option<Spoken>>>;
     async fn holds(&mut self, rule: &InvariantRule) -> Result<bool>;
     /// Starts or stops noting which of the app's functions run. That slows the loading of a page by a third.
     async fn count_functions(&mut self, on: bool) -> Result<()>;

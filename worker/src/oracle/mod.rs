@@ -1,6 +1,7 @@
 //! Oracles say whether a step showed a fault. They are pure, and know nothing of personas or of what is new.
 
 mod bad_text;
+mod barrier;
 mod blank_page;
 mod broken_image;
 mod broken_link;
@@ -52,6 +53,7 @@ const BLEMISHES: &[Oracle] = &[
     bad_text::judge,
     layout::judge,
     invariant::judge,
+    barrier::judge,
 ];
 
 pub struct Moment {
@@ -219,6 +221,7 @@ impl Turn<'_> {
             role: None,
             control: None,
             crowded: false,
+            outfit: Default::default(),
             screenshot: None,
         }
     }

@@ -3,11 +3,13 @@
 
 mod drawn;
 mod effect;
+mod outfit;
 
 pub use self::effect::Effect;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use throng_shared::character::{Means, Network, Outfit};
 use throng_shared::config::Account;
 use throng_shared::finding::{Finding, ImageId};
 use throng_shared::marker;
@@ -39,6 +41,10 @@ pub struct Session {
     pub crowd: Arc<Crowd>,
     pub driver: Box<dyn Driver>,
     pub account: Option<Account>,
+    /// It counts from the next restart on.
+    pub outfit: Outfit,
+    /// How long the app took to come to rest after the last step.
+    pub settling: Duration,
     pub view: Arc<View>,
     /// Every step since the last restart.
     pub path: Vec<Taken>,
@@ -70,13 +76,21 @@ impl Session {
             has_dropped,
             has_new_login,
             is_alone: false,
+            outfit: Outfit::default(),
+            settling: Duration::ZERO,
         })
     }
 
     /// Becomes a new visitor, signed in if the campaign says so. The next step must open a page.
     pub async fn restart(&mut self, pace: Pace) -> Result<(), SessionError> {
         self.driver.reset(pace).await?;
-        login::sign_in(self).await?;
+        // Signing in is Throng's own business, and done with a mouse.
+        let outfit = std::mem::take(&mut self.outfit);
+        self.driver.equip(self.outfit);
+        let signed_in = login::sign_in(self).await;
+        self.outfit = outfit;
+        self.driver.equip(outfit);
+        signed_in?;
         (self.view, self.path, self.markers, self.moments) = Default::default();
         Ok(())
     }
@@ -109,6 +123,7 @@ impl Session {
             tokio::time::sleep(2 * LINGER_INTERVAL).await;
             outcome = self.driver.perform(Act { action, widget, onto, cancels: step.cancels }).await?;
         }
+        self.settling = Duration::ZERO;
         self.events.clear();
         if step.hurried && outcome == Outcome::Done {
             return Ok(Ok(()));
@@ -130,9 +145,10 @@ impl Session {
     }
 
     pub async fn observe(&mut self) -> Result<(), DriverError> {
-        let symptoms = self.crowd.plan.parts.heuristics;
+        let (symptoms, started) = (self.crowd.plan.parts.heuristics, Instant::now());
         let (mut screen, mut events) =
             self.driver.observe(Look { settle: true, markers: &self.markers, symptoms }).await?;
+        self.settling += started.elapsed();
         if events.iter().any(|event| self.crowd.outbox.may_show_new_secrets(event)) {
             self.learn_secrets().await;
         }
@@ -140,6 +156,8 @@ impl Session {
             self.crowd.outbox.secrets.clean(event);
             match event {
                 Event::Exception { stack, .. } => self.crowd.source_maps.resolve(stack, &self.crowd.scope).await,
+                // The delay of a throttled network is no sign of a worn-out server.
+                Event::Reply(reply) if self.outfit.network == Network::Slow && reply.exchange.status < 400 => {}
                 Event::Reply(reply) if self.crowd.scope.is_first_party(&reply.exchange.url) => {
                     if let Some(why) = self.crowd.pacer.note(reply) {
                         self.crowd.notice(why, Notice::BackedOff(why.to_owned()));
@@ -151,7 +169,9 @@ impl Session {
         self.events.append(&mut events);
         self.recognise(&mut screen).await;
         self.check_invariants(&mut screen).await;
-        self.view = Arc::new(View::new(screen, &self.crowd));
+        let mut view = View::new(screen, &self.crowd);
+        self.listen(&mut view).await;
+        self.view = Arc::new(view);
         Ok(())
     }
 
@@ -251,6 +271,7 @@ impl Session {
             scope,
         };
         let findings = oracle::judge(&turn, heuristics).into_iter().filter_map(|mut finding| {
+            finding.outfit = self.outfit;
             finding.role = self.account.as_ref().and_then(|account| account.role.clone());
             self.crowd.outbox.secrets.scrub(&finding)
         });
@@ -276,7 +297,8 @@ impl Session {
 
     /// The lines of text that such a screenshot would show, above and below the fold.
     pub async fn text(&mut self) -> Vec<String> {
-        self.driver.text(&hidden(&self.crowd, &self.view)).await.unwrap_or_default()
+        let hidden = Hidden { unspoken: self.outfit.uses == Means::ScreenReader, ..hidden(&self.crowd, &self.view) };
+        self.driver.text(&hidden).await.unwrap_or_default()
     }
 
     /// Makes sure that this visitor's cookies are known as secrets, before anything about the visit is reported.
@@ -294,5 +316,11 @@ fn hidden<'a>(crowd: &'a Crowd, view: &View) -> Hidden<'a> {
             || drawn::shows_secret(widget, &crowd.outbox.secrets)
     };
     let handles = view.all_widgets().filter(is_masked).map(|widget| widget.handle).collect();
-    Hidden { handles, fields: &mask.fields, regions: &mask.regions, secrets: crowd.outbox.secrets.all() }
+    Hidden {
+        handles,
+        fields: &mask.fields,
+        regions: &mask.regions,
+        secrets: crowd.outbox.secrets.all(),
+        unspoken: false,
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! Only what gates is a failure, so a CI server comes to the same verdict as the exit code.
 
+use throng_shared::character::CharacterReport;
 use throng_shared::report::{AdvisoryGroup, Bug, EarlierBug, History, Report, Verdict};
 
 use super::{Output, prose};
@@ -18,6 +19,7 @@ struct Case {
 pub(super) fn write(report: &Report) -> Vec<Output> {
     let cases: Vec<Case> = ([campaign(report)].into_iter())
         .chain(report.bugs.iter().map(|found| bug(report, found)))
+        .chain(report.characters.iter().map(|ready| character(report, ready)))
         .chain(report.earlier_bugs.iter().map(earlier_bug))
         .chain(report.advisories.iter().map(advisory))
         .collect();
@@ -61,6 +63,16 @@ fn bug(report: &Report, bug: &Bug) -> Case {
         name: format!("{} [{}]", bug.title, bug.id),
         result: Some(result),
         details: prose::description(report, bug),
+    }
+}
+
+fn character(report: &Report, character: &CharacterReport) -> Case {
+    let tag = if character.verdict == Verdict::Fail && report.verdict == Verdict::Fail { "failure" } else { "skipped" };
+    Case {
+        class: "throng.character".to_owned(),
+        name: format!("The app is ready for {}", character.name),
+        result: (character.verdict != Verdict::Pass).then(|| (tag, character.reasons.join(" "))),
+        details: wording::standing(character),
     }
 }
 

@@ -18,6 +18,22 @@ pub(super) fn write(report: &Report) -> Vec<Output> {
     blocks.extend(wording::changes(report).map(|changes| format!("Against the baseline: {changes}.")));
     blocks.extend(wording::model_use(report).map(|spent| format!("{}.", text(&spent))));
     blocks.push(bullets(report.reasons.iter().cloned().chain(wording::limits(report))));
+    for character in &report.characters {
+        blocks.push(format!(
+            "**{}: {}.** {}",
+            text(&character.name),
+            character.verdict,
+            text(&wording::standing(character))
+        ));
+        let criteria =
+            character.criteria.iter().map(|rated| format!("{}: {}. {}", rated.name, rated.rating, rated.evidence));
+        let open = character
+            .items
+            .iter()
+            .filter(|item| item.is_open)
+            .map(|item| format!("To fix ({}): {}", item.id, item.description));
+        blocks.push(bullets(criteria.chain(open)));
+    }
     if !report.bugs.is_empty() {
         let rows: String = report.bugs.iter().map(row).collect();
         blocks.push(format!("| Severity | Bug | Status | Fails the run | Id |\n|---|---|---|---|---|{rows}"));

@@ -1,5 +1,6 @@
 //! The formats of a report. Each is a pure function from the report to files.
 
+mod characters;
 mod csv;
 pub(crate) mod html;
 mod json;
@@ -11,8 +12,16 @@ mod sarif;
 
 use throng_shared::report::Report;
 
-const WRITERS: &[fn(&Report) -> Vec<Output>] =
-    &[json::write, html::write, junit::write, sarif::write, csv::write, markdown::write, playwright::write];
+const WRITERS: &[fn(&Report) -> Vec<Output>] = &[
+    json::write,
+    html::write,
+    junit::write,
+    sarif::write,
+    csv::write,
+    markdown::write,
+    playwright::write,
+    characters::write,
+];
 
 /// One file of a run folder.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! What goes into each input of a form.
 
 use super::{Attempt, Experiment};
-use crate::brain::form::{Form, field_of, is_picker};
+use crate::brain::form::{Form, field_of, harm_in, is_picker};
 use crate::brain::meaning::{Meaning, words};
 use crate::brain::valid::Asked;
 use crate::brain::{Mind, awkward};
@@ -40,8 +40,12 @@ impl Attempt {
                 Some(Action::Click)
             }
             Role::Select => {
-                let real: Vec<&String> =
-                    field.options.iter().filter(|option| !is_placeholder(option) && !option.contains('@')).collect();
+                let is_rash = |option: &str| self.is_insistent && harm_in(option).is_some();
+                let real: Vec<&String> = field
+                    .options
+                    .iter()
+                    .filter(|option| !is_placeholder(option) && !option.contains('@') && !is_rash(option))
+                    .collect();
                 let is_unset = is_placeholder(&field.value)
                     && (is_needed
                         || self.experiment == Experiment::Solve
@@ -58,7 +62,7 @@ impl Attempt {
             Role::Checkbox if chosen.is_some() => Some(Action::Check { on: !widget.selected }),
             Role::Checkbox => {
                 let is_wanted = is_needed
-                    || widget.row.is_some() && form.submits.len() == 1
+                    || widget.row.is_some() && form.submits.len() == 1 && !self.is_insistent
                     || pattern!(r"(?i)agree|accept|terms|consent|confirm").is_match(&widget.label);
                 (is_wanted && !widget.selected && !widget.bulk).then_some(Action::Check { on: true })
             }
@@ -71,7 +75,9 @@ impl Attempt {
                 (!widget.selected && (chosen.is_some() || !is_settled)).then_some(Action::Check { on: true })
             }
             Role::Upload => {
-                let is_wanted = varied.is_some() || is_needed || form.inputs.len() < 4 && field.value.is_empty();
+                let is_wanted = varied.is_some()
+                    || is_needed
+                    || form.inputs.len() < 4 && field.value.is_empty() && !self.is_insistent;
                 is_wanted
                     .then(|| Action::Upload { file: awkward::file(varied.unwrap_or_default(), field, &mind.marker()) })
             }

@@ -58,6 +58,8 @@ pub struct Attempt {
     /// How often each field was objected to, and the latest objection.
     complaints: BTreeMap<Key, (usize, String)>,
     repairs: usize,
+    /// Whether it is repaired as often as a form that is being solved.
+    is_insistent: bool,
     steps: usize,
     /// A list of options should have opened, and this one is to be picked.
     picking: Option<usize>,
@@ -78,10 +80,17 @@ impl Attempt {
             done,
             complaints,
             repairs: 0,
+            is_insistent: false,
             steps: 0,
             picking: None,
             messages_before,
         }
+    }
+
+    /// Makes getting through the form the aim, and leaves these inputs to the caller.
+    pub fn insist(&mut self, given: impl Iterator<Item = Key>) {
+        self.is_insistent = true;
+        self.done.extend(given);
     }
 
     fn find<'a>(&self, view: &'a View) -> Option<Form<'a>> {

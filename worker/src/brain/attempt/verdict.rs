@@ -79,7 +79,7 @@ impl Attempt {
         }
         self.repairs += 1;
         let is_answered = faulted.is_empty() || faulted.iter().any(|(key, _)| Some(*key) == tested);
-        let limit = if self.experiment == Experiment::Solve { MAX_REPAIRS } else { 1 };
+        let limit = if self.experiment == Experiment::Solve || self.is_insistent { MAX_REPAIRS } else { 1 };
         if is_answered || self.repairs > limit || !mind.crowd.plan.parts.forms {
             return Verdict::Rejected;
         }

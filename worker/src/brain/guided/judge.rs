@@ -136,6 +136,7 @@ impl Case {
             role: self.role.clone(),
             control: None,
             crowded: false,
+            outfit: Default::default(),
             screenshot: None,
         })
     }

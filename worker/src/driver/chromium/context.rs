@@ -6,6 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
+use throng_shared::character::{Device, Network, Outfit};
 use throng_shared::config::{InvariantRule, Secret};
 use throng_shared::key::Key;
 use throng_shared::record::Advisory;
@@ -14,7 +15,7 @@ use throng_shared::screen::{Anomaly, Screen};
 use super::connection::{BROWSER, DEADLINE};
 use super::tabs::{Shared, State, Tab};
 use super::{Chromium, Pool, VIEWPORT, firewall, script};
-use crate::driver::{Act, Adopted, Driver, DriverError, Event, Hidden, Look, Outcome, Pace, Pointer, Result};
+use crate::driver::{Act, Adopted, Driver, DriverError, Event, Hidden, Look, Outcome, Pace, Pointer, Result, Spoken};
 use crate::vision::Bounds;
 
 pub struct Context {
@@ -24,6 +25,9 @@ pub struct Context {
     pub pace: Pace,
     /// The tab whose coverage is being counted.
     pub covered: String,
+    pub outfit: Outfit,
+    /// The tab that was last fitted to a device and a network.
+    pub dressed: (String, (Device, Network)),
     user: String,
     pool: Arc<Pool>,
 }
@@ -37,6 +41,8 @@ impl Context {
             id: None,
             pace: Pace::Hasty,
             covered: String::new(),
+            outfit: Outfit::default(),
+            dressed: Default::default(),
             user: String::new(),
         }
     }
@@ -126,6 +132,10 @@ impl Driver for Context {
         self.user = user;
     }
 
+    fn equip(&mut self, outfit: Outfit) {
+        self.outfit = outfit;
+    }
+
     async fn reset(&mut self, pace: Pace) -> Result<()> {
         if !self.browser.is_fit() {
             self.dispose();
@@ -152,7 +162,12 @@ impl Driver for Context {
 
     async fn perform(&mut self, act: Act<'_>) -> Result<Outcome> {
         self.shared.state.lock().cancels_dialogs = act.cancels;
-        match self.act(&act).await {
+        match async {
+            self.dress().await?;
+            self.act(&act).await
+        }
+        .await
+        {
             // The next observation says what became of the page.
             Err(DriverError::Broken) => Ok(Outcome::Done),
             Err(DriverError::Refused(_, why)) => Ok(Outcome::Refused(why)),
@@ -194,10 +209,22 @@ impl Driver for Context {
     }
 
     async fn audit(&mut self) -> Result<Vec<Advisory>> {
-        let advisories = self.evaluate(&script::AUDIT).await;
+        let advisories = self.evaluate(&script::with_axe("audit")).await;
         // Whatever the audit set off is not the app's doing.
         self.shared.state.lock().events.retain(|event| matches!(event, Event::Loaded | Event::Reply(_)));
         advisories
+    }
+
+    async fn contrast(&mut self) -> Result<[u32; 2]> {
+        self.evaluate(&script::with_axe("contrast")).await
+    }
+
+    async fn tour(&mut self, usable: &[u32]) -> Result<Vec<Anomaly>> {
+        self.tab_through(usable).await
+    }
+
+    async fn spoken(&mut self, widgets: &[u32]) -> Result<Vec<Option<Spoken>>> {
+        self.accessible(widgets).await
     }
 
     async fn holds(&mut self, rule: &InvariantRule) -> Result<bool> {

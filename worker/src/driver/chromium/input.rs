@@ -5,10 +5,10 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+use throng_shared::character::Device;
 use throng_shared::key::Key;
 use throng_shared::trail::{Action, Upload};
 
-use super::VIEWPORT;
 use super::context::Context;
 use super::tabs::Loading;
 use crate::driver::{Act, DriverError, Outcome, Pace, Result};
@@ -20,8 +20,8 @@ type Command = (&'static str, Value);
 #[serde(default)]
 pub struct Aim {
     refused: Option<String>,
-    x: f64,
-    y: f64,
+    pub x: f64,
+    pub y: f64,
     #[serde(rename = "box")]
     pub bounds: [f64; 4],
     /// The key that completes the action.
@@ -39,7 +39,7 @@ fn click(at: &Aim, button: &str, count: u8) -> [Command; 2] {
 }
 
 /// `Enter`, `a` or `Control+z`.
-fn press(chord: &str) -> [Command; 2] {
+pub fn press(chord: &str) -> [Command; 2] {
     let (held, key) = chord.rsplit_once('+').filter(|(_, key)| !key.is_empty()).unwrap_or(("", chord));
     let modifiers: u8 = [("Alt", 1), ("Control", 2), ("Meta", 4), ("Shift", 8)]
         .iter()
@@ -53,6 +53,7 @@ fn press(chord: &str) -> [Command; 2] {
         ("Enter", _) => (13, key.to_owned(), "\r"),
         ("Escape", _) => (27, key.to_owned(), ""),
         ("Space", _) => (32, key.to_owned(), " "),
+        ("PageDown", _) => (34, key.to_owned(), ""),
         ("ArrowLeft", _) => (37, key.to_owned(), ""),
         ("ArrowUp", _) => (38, key.to_owned(), ""),
         ("ArrowRight", _) => (39, key.to_owned(), ""),
@@ -86,6 +87,12 @@ fn typing(text: &str) -> Vec<Command> {
 
 impl Context {
     pub async fn act(&self, act: &Act<'_>) -> Result<Outcome> {
+        if self.outfit.has_only_keys()
+            && let Some(key) = self.key_for(act).await?
+        {
+            self.evaluate::<()>("__throng.beginAction()").await?;
+            return self.dispatch(press(key).into()).await.map(|()| Outcome::Done);
+        }
         let commands = match (act.action, act.widget) {
             (Action::Open { url }, _) => return self.open(url).await,
             (Action::Back, _) => return self.back().await,
@@ -99,7 +106,8 @@ impl Context {
                     Some(widget) => self.aim("aim", widget, "").await?,
                     None => {
                         self.evaluate::<()>("__throng.beginAction()").await?;
-                        Aim { x: f64::from(VIEWPORT[0] / 2), y: f64::from(VIEWPORT[1] / 2), ..Aim::default() }
+                        let [x, y] = self.outfit.device.viewport().map(|side| f64::from(side / 2));
+                        Aim { x, y, ..Aim::default() }
                     }
                 };
                 let wheel = json!({"type": "mouseWheel", "x": at.x, "y": at.y, "deltaX": 0, "deltaY": 100_000});
@@ -121,6 +129,9 @@ impl Context {
                 press(key).into()
             }
             (Action::Upload { file }, Some(widget)) => vec![self.upload(widget, file).await?],
+            (action, Some(widget)) if self.outfit.device == Device::Phone => {
+                return self.tap(action, widget).await.map(|()| Outcome::Done);
+            }
             (action, Some(widget)) => self.pointing(action, widget, act.onto).await?,
         };
         self.dispatch(commands).await?;
@@ -154,7 +165,7 @@ impl Context {
     }
 
     /// Sends the events together, since each would otherwise wait for a frame. A careful pace sends them one by one.
-    async fn dispatch(&self, commands: Vec<Command>) -> Result<()> {
+    pub async fn dispatch(&self, commands: Vec<Command>) -> Result<()> {
         let session = self.tab()?.session;
         let together = if self.pace == Pace::Hasty || commands.len() > 3 { commands.len().max(1) } else { 1 };
         for batch in commands.chunks(together) {

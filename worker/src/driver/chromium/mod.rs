@@ -6,6 +6,8 @@ mod events;
 mod faults;
 mod firewall;
 mod input;
+mod keyboard;
+mod outfit;
 mod pool;
 mod probes;
 mod process;
@@ -29,7 +31,7 @@ use super::{DriverError, Result};
 use crate::guard::Scope;
 
 const START_DEADLINE: Duration = Duration::from_secs(15);
-const VIEWPORT: [u32; 2] = [1280, 800];
+const VIEWPORT: [u32; 2] = throng_shared::character::Device::Desktop.viewport();
 
 /// One browser, which serves one campaign.
 pub struct Chromium {

@@ -10,7 +10,6 @@ use throng_shared::key::Key;
 use throng_shared::signature::script_name;
 use throng_shared::text::clip;
 
-use super::VIEWPORT;
 use super::context::Context;
 use crate::driver::{DriverError, Event, Hidden, Pointer, Result};
 
@@ -63,7 +62,9 @@ impl Context {
 
     pub async fn pointer(&self, widget: u32) -> Result<Pointer> {
         let thousandths = |bounds: [f64; 4]| {
-            std::array::from_fn(|index| (bounds[index] * 1000.0 / f64::from(VIEWPORT[index % 2])) as u16)
+            std::array::from_fn(|index| {
+                (bounds[index] * 1000.0 / f64::from(self.outfit.device.viewport()[index % 2])) as u16
+            })
         };
         let mark = self.aim("aim", widget, "").await.ok().map(|aim| thousandths(aim.bounds));
         Ok(Pointer { mark, selectors: self.evaluate(&format!("__throng.selectors({widget})")).await? })

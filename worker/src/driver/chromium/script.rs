@@ -15,6 +15,7 @@ const MODULES: &[&str] = &[
     include_str!("../../../page/selector.js"),
     include_str!("../../../page/act.js"),
     include_str!("../../../page/drawn.js"),
+    include_str!("../../../page/keyboard.js"),
     include_str!("../../../page/mask.js"),
     include_str!("../../../page/audit.js"),
     include_str!("../../../page/main.js"),
@@ -26,10 +27,10 @@ pub static PAGE: LazyLock<String> = LazyLock::new(|| {
     format!("(() => {{ 'use strict'; if (window.__throng) return;\n{}\n}})()\n//# sourceURL=throng", body.join("\n"))
 });
 
-/// An expression for the audit's results. axe-core gets a `module` to export to, and no `define` of the app's.
-pub static AUDIT: LazyLock<String> = LazyLock::new(|| {
+/// A call of a function of `audit.js`. axe-core gets a `module` to export to, and no `define` of the app's.
+pub fn with_axe(function: &str) -> String {
     let axe = include_str!("../../../vendor/axe.min.js");
     format!(
-        "__throng.audit(((module, define) => {{ {axe}\nreturn module.exports }})({{ exports: {{}} }}))\n//# sourceURL=throng"
+        "__throng.{function}(((module, define) => {{ {axe}\nreturn module.exports }})({{ exports: {{}} }}))\n//# sourceURL=throng"
     )
-});
+}

@@ -18,6 +18,8 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("page.html", include_str!("page.html")),
     ("bug.html", include_str!("bug.html")),
     ("coverage.html", include_str!("coverage.html")),
+    ("characters.html", include_str!("characters.html")),
+    ("characters.css", include_str!("characters.css")),
     ("crowd.html", include_str!("crowd.html")),
     ("model.html", include_str!("model.html")),
     ("page.css", include_str!("page.css")),
@@ -72,10 +74,16 @@ pub(crate) fn environment() -> Result<Environment<'static>, minijinja::Error> {
 }
 
 fn render(report: &Report) -> Result<String, minijinja::Error> {
+    let mut criteria: Vec<&String> =
+        report.characters.iter().flat_map(|character| &character.criteria).map(|criterion| &criterion.name).collect();
+    let mut named = std::collections::BTreeSet::new();
+    criteria.retain(|name| named.insert(*name));
     let texts: Vec<BugText> = report.bugs.iter().map(|bug| BugText::of(report, bug)).collect();
     environment()?.get_template("page.html")?.render(context! {
         report => Serde(report),
         texts => Serde(&texts),
+        criteria => Serde(&criteria),
+        standings => report.characters.iter().map(wording::standing).collect::<Vec<_>>(),
         findings => wording::findings(report),
         effort => wording::effort(report),
         changes => wording::changes(report),

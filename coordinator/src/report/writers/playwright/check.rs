@@ -31,10 +31,13 @@ pub(super) fn write(bug: &Bug) -> String {
         Kind::BlankPage => "expectContent()".to_owned(),
         Kind::DeadControl => "expectReaction()".to_owned(),
         Kind::Layout => format!("expectTextToFit({element}, {token})"),
-        Kind::ModelJudged => {
-            let task =
-                format!("A model judged this bug. Put a check in place of this line. Expected: {}", bug.expected);
-            return format!("test.fixme(true, {});", string(&task));
+        Kind::ModelJudged => return unchecked("A model judged this bug.", bug),
+        Kind::KeyboardTrap
+        | Kind::KeyboardUnreachable
+        | Kind::InvisibleFocus
+        | Kind::UnlabelledForm
+        | Kind::UnlabelledControl => {
+            return unchecked("`throng replay` checks this bug.", bug);
         }
         Kind::Invariant => match serde_json::from_str(detail) {
             Ok(InvariantRule::NeverText(text)) => format!("expectNoText({})", string(&text)),
@@ -44,6 +47,13 @@ pub(super) fn write(bug: &Bug) -> String {
         },
     };
     format!("await app.{call};")
+}
+
+fn unchecked(why: &str, bug: &Bug) -> String {
+    format!(
+        "test.fixme(true, {});",
+        string(&format!("{why} Put a check in place of this line. Expected: {}", bug.expected))
+    )
 }
 
 /// The first line of the message, with a gap wherever it may differ in another run or as Playwright words it.

@@ -3,6 +3,7 @@
 mod check;
 mod steps;
 
+use throng_shared::character::Device;
 use throng_shared::report::{Bug, Report};
 use throng_shared::signature::BugId;
 use throng_shared::{marker, pattern};
@@ -30,12 +31,17 @@ fn support() -> String {
 
 fn spec(report: &Report, bug: &Bug) -> String {
     let signs_in = if report.run.signs_in { ", signsIn: true" } else { "" };
+    let [width, height] = bug.outfit.device.viewport();
+    let phone = match bug.outfit.device {
+        Device::Phone => &format!(", viewport: {{ width: {width}, height: {height} }}, isMobile: true, hasTouch: true"),
+        Device::Desktop => "",
+    };
     let start = bug.starts_at_target.then(|| "await app.open();".to_owned());
     let body: Vec<String> = start.into_iter().chain(steps::write(&bug.steps)).collect();
     format!(
         include_str!("spec.js.txt"),
         id = bug.id,
-        options = format_args!("target: {}{signs_in}", string(&report.run.target)),
+        options = format_args!("target: {}{signs_in}{phone}", string(&report.run.target)),
         title = string(&format!("{} [{}]", one_line(&bug.title), bug.id)),
         steps = body.join("\n").replace('\n', "\n  "),
         check = check::write(bug),

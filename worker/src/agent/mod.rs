@@ -1,5 +1,8 @@
 //! One agent exploring: observe, decide, act, judge, until its budget is spent.
 
+mod part;
+mod voice;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -14,7 +17,7 @@ use throng_shared::trail::{Action, Step, Target};
 use crate::brain::{Brain, Guide, Journey, Move};
 use crate::capacity::Turn;
 use crate::crowd::Crowd;
-use crate::driver::{DriverError, Event, Pace, Purpose};
+use crate::driver::{DriverError, Event, OUT_OF_REACH, Pace, Purpose};
 use crate::login::account_for;
 use crate::path::{self, Addresses, Legs};
 use crate::session::{Effect, Session, SessionError};
@@ -31,6 +34,7 @@ pub struct Agent {
     brain: Brain,
     guide: Guide,
     witness: Witness,
+    part: part::Part,
     progress: Progress,
     /// The steps that are left of `--steps`.
     allowance: u64,
@@ -58,7 +62,13 @@ impl Agent {
         };
         Self {
             brain: Brain::new(Arc::clone(&crowd), agent, attempt),
-            guide: Guide::new(&crowd, agent, attempt),
+            // The guides draw on what the whole crowd has learnt.
+            guide: if crowd.plan.persona_of(agent).character.is_some() {
+                Guide::Nobody
+            } else {
+                Guide::new(&crowd, agent, attempt)
+            },
+            part: part::Part::default(),
             witness: Witness::new(agent, attempt),
             allowance: crowd.plan.steps.map_or(u64::MAX, |steps| steps.saturating_sub(steps_taken)),
             progress,
@@ -105,16 +115,24 @@ impl Agent {
         let account =
             account_for(self.crowd.scope.config.login.as_ref(), plan.persona_of(agent).role.as_deref(), agent);
         let mut session = Session::new(Arc::clone(&self.crowd), agent.to_string(), account).await?;
-        self.progress.environment = session.driver.environment();
+        let crowd = Arc::clone(&self.crowd);
+        session.outfit = crowd.plan.persona_of(agent).outfit();
+        self.progress.environment = session.outfit.environment(&session.driver.environment());
         self.report();
+        match crowd.plan.part_of(agent) {
+            Some(character) => self.play(&mut session, character).await,
+            None => self.roam(&mut session).await,
+        }
+    }
+
+    async fn roam(&mut self, session: &mut Session) -> Result<(), SessionError> {
         let mut needs_restart = true;
         while !self.is_spent() {
-            let chosen =
-                if needs_restart { Move::Restart } else { self.guide.next(&mut session, &mut self.brain).await };
+            let chosen = if needs_restart { Move::Restart } else { self.guide.next(session, &mut self.brain).await };
             let effect = match chosen {
-                Move::Restart => self.restart(&mut session).await?,
-                Move::Travel(journey) => self.travel(&mut session, &journey).await?,
-                Move::Step(step) => self.act(&mut session, step).await?,
+                Move::Restart => self.restart(session).await?,
+                Move::Travel(journey) => self.travel(session, &journey).await?,
+                Move::Step(step) => self.act(session, step).await?,
             };
             if effect.is_signed_out {
                 self.crowd.logins.forget(session.account.as_ref()).await;
@@ -126,8 +144,8 @@ impl Agent {
     }
 
     fn is_spent(&self) -> bool {
-        let has_had_its_turn =
-            self.crowd.now_ms() - self.progress.started_ms > self.crowd.turn_ms.load(Ordering::Relaxed);
+        let has_had_its_turn = self.crowd.plan.part_of(self.progress.agent).is_none()
+            && self.crowd.now_ms() - self.progress.started_ms > self.crowd.turn_ms.load(Ordering::Relaxed);
         self.brain.tally.steps >= self.allowance || has_had_its_turn && self.brain.tally.steps > 0
     }
 
@@ -161,7 +179,10 @@ impl Agent {
         if is_measured {
             session.driver.count_functions(true).await?;
         }
-        let effect = self.step(session, step).await?.ok();
+        let outcome = self.step(session, step).await?;
+        // A user who may be in a keyboard trap starts again.
+        let is_broken = outcome.as_ref().is_err_and(|why| why == OUT_OF_REACH);
+        let effect = outcome.ok();
         let mut novelties: Vec<Key> = (session.events().iter())
             .filter_map(|event| match event {
                 Event::Reply(reply) if reply.purpose != Purpose::Asset && reply.exchange.status < 400 => {
@@ -177,7 +198,7 @@ impl Agent {
         }
         self.brain.learn(&from, &session.view, effect.as_ref(), &novelties, &session.path);
         self.guide.review(session, effect.as_ref(), &self.brain).await;
-        Ok(effect.unwrap_or_default())
+        Ok(effect.unwrap_or(Effect { is_broken, ..Effect::default() }))
     }
 
     /// Goes by the address if that will do, and otherwise repeats the steps that built up the app's state.
