@@ -123,13 +123,15 @@ fn of_widget(
         let lot = if marker::is_in(address) { 0 } else { Key::of(address).0 % LOTS };
         lead.key = Key::of(&route::template(address)).and(&query).with(Key(lot));
         lead.sort = Sort::Visit;
+        // Another page brings more that is new than another view of this one, or one more of its buttons.
+        lead.weight = if query.is_empty() && anchor.is_none() { 2.5 } else { 1.0 };
         // What the agent has just stored, such as an item in a cart, may have changed what that page offers.
         let writes = if widget.row.is_none() && query.is_empty() { mind.writes_about(address) } else { 0 };
         if writes > 0 {
             let stocked = Key::of("after a write");
             (lead.key, lead.kin) =
                 (lead.key.with(stocked).with(Key(writes.min(3) as u64)), lead.kin.map(|kin| kin.with(stocked)));
-            (lead.is_core, lead.weight) = (true, 3.0);
+            (lead.is_core, lead.weight) = (true, 4.0);
         }
     } else if widget.row.is_some() {
         let verb = if widget.role == Role::Button {
@@ -259,19 +261,24 @@ fn of_form(form: &Form<'_>, page: Key, mind: &mut Mind, mut offer: impl FnMut(Le
             Role::Upload => awkward::UPLOAD_CLASSES,
             _ => &[],
         };
+        let is_first_field =
+            form.inputs.iter().find(|(other, _)| other.role == Role::Field).is_some_and(|(_, first)| first == key);
+        let names_a_record =
+            (is_first_field || meaning != Meaning::Text && meaning != Meaning::Prose) && !form.is_main();
         for (rank, class) in classes.iter().enumerate() {
             let is_pointless = *class == InputClass::Markup && field.rich
-                || *class == InputClass::Reversed && range_start(form, *key, mind).is_none();
+                || *class == InputClass::Reversed && range_start(form, *key, mind).is_none()
+                || *class == InputClass::Duplicate && !names_a_record;
             if !is_pointless {
                 // Numbers and dates are parsed, and parsing fails in more ways than storing does.
                 let weight =
                     (if matches!(meaning, Meaning::Number | Meaning::Date | Meaning::Search) { 1.5 } else { 1.0 })
                         / (1.0 + 0.05 * rank as f32);
-                // The value of a wizard's field is used again on every later page.
-                let weight = if form.is_main() { 1.5 * weight } else { weight };
+                // A try in a wizard costs the steps of all its later pages.
+                let weight = if form.is_main() { 0.7 * weight } else { weight };
                 let lead = Lead {
                     key: slot.and(class.phrase()),
-                    kin: [slot, key.and(class.phrase())],
+                    kin: [slot.with(Key(class.habit() as u64)), key.and(class.phrase())],
                     sort: Sort::Input(class.habit()),
                     is_core,
                     weight,

@@ -59,6 +59,15 @@ fn again(creation: &[Step], mind: &mut Mind) -> Vec<Step> {
     steps
 }
 
+/// The click in a row of the list on show that opened the form which has just been sent.
+fn opener<'a>(path: &'a [Taken], view: &View) -> Option<&'a Step> {
+    let mut steps = path.iter().rev().skip(1).take_while(|taken| !taken.wrote).map(|taken| &taken.step);
+    steps.find(|step| {
+        let target = step.target.as_ref().filter(|target| step.action == Action::Click && target.row.is_some());
+        target.is_some_and(|target| target.locate(&view.screen).is_some())
+    })
+}
+
 impl Errand {
     pub fn of_steps(steps: impl IntoIterator<Item = Step>) -> Self {
         Self { planned: steps.into_iter().collect(), ..Self::default() }
@@ -269,6 +278,14 @@ impl Errand {
             .find(|marker| view.screen.echoes.iter().any(|echo| echo.marker == **marker && !echo.passing))
             .map(|marker| (*marker).to_owned());
         self.record.take_if(|_| !effect.wrote || class == InputClass::Plain && attempt.experiment != Experiment::Solve);
+        if effect.wrote
+            && self.record.is_none()
+            && from.id != view.id
+            && let Some(opener) = opener(path, view)
+            && mind.map.lock().discover(attempt.form.and("reopened"))
+        {
+            self.planned.push_back(Step { intent: "reopen what was changed".to_owned(), ..opener.clone() });
+        }
         match attempt.experiment {
             Experiment::Impatient(Impatience::Reload) => {
                 self.planned.push_back(bare(Action::Reload, "reload in mid-flow"))

@@ -19,7 +19,7 @@ const MAX_KEYS: usize = 500_000;
 const MAX_CREATIONS: usize = 300;
 const MAX_WORDS: usize = 100;
 /// A lead that promises less is not worth a journey.
-const WORTH_A_JOURNEY: f32 = 0.02;
+const WORTH_A_JOURNEY: f32 = 0.01;
 const SORTS: [Sort; 6] = [
     Sort::Visit,
     Sort::Act,
@@ -154,6 +154,8 @@ impl Map {
             .kin
             .map(|relative| self.kin.get(&relative).map_or(1.0, |(tried, gains)| (1.0 + gains) / (1.0 + tried)));
         match self.tries.get(&lead.key) {
+            // A field's first awkward value tells the most, so every field gets one before any gets many.
+            None if matches!(lead.sort, Sort::Input(_)) => 1.5 * lead.weight * close.powi(2) * distant.sqrt(),
             None => lead.weight * close * distant.sqrt(),
             // The app's state changes, so what was tried before is still worth a little.
             Some(tries) => 0.01 * lead.weight * close.sqrt() / *tries as f32,

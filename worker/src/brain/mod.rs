@@ -21,6 +21,7 @@ use rand::RngExt;
 use throng_shared::key::Key;
 use throng_shared::persona::Persona;
 use throng_shared::record::Tally;
+use throng_shared::screen::{Gesture, Widget};
 use throng_shared::trail::{Action, Step};
 
 use self::attempt::Experiment;
@@ -41,6 +42,7 @@ use crate::view::View;
 
 /// An agent starts afresh after this many steps, which keeps trails short.
 const EPISODE: f32 = 100.0;
+const MOST_REVEALED: usize = 3;
 const LONGEST_JOURNEY: usize = 40;
 /// How many earlier legs that stored something a journey repeats, once the likeliest ones have failed to lead there.
 const JOURNEY_LEGS: usize = 5;
@@ -74,6 +76,8 @@ pub struct Brain {
     /// What the agent has travelled here for.
     errand_ahead: Option<Key>,
     last_position: usize,
+    /// The controls that the last write brought up. Getting back to them would take that write again.
+    revealed: Vec<Key>,
     staying: u32,
     is_at_dead_end: bool,
     tarpit: Tarpit,
@@ -95,6 +99,7 @@ impl Brain {
             has_gained: false,
             errand_ahead: None,
             last_position: 0,
+            revealed: Vec::new(),
             staying: 0,
             is_at_dead_end: false,
             tarpit,
@@ -128,6 +133,14 @@ impl Brain {
     /// Takes in what a step led to. `novelties` are the routes and functions that it touched.
     pub fn learn(&mut self, from: &View, view: &View, effect: Option<&Effect>, novelties: &[Key], path: &[Taken]) {
         self.mind.recall_writes(path, &view.screen.url);
+        self.revealed.clear();
+        if effect.is_some_and(|effect| effect.wrote)
+            && from.screen.url == view.screen.url
+            && from.screen.dialog.is_none()
+        {
+            let is_new = |(widget, key): &(&Widget, Key)| widget.row.is_none() && !from.keys.contains(key);
+            self.revealed.extend(view.widgets().filter(is_new).map(|(_, key)| key).take(MOST_REVEALED));
+        }
         let mut map = self.mind.map.lock();
         self.has_gained |= novelties.iter().filter(|key| map.discover(**key)).count() > 0;
         self.is_at_dead_end = effect.is_some_and(|effect| effect.is_dead_end);
@@ -263,6 +276,9 @@ impl Brain {
                 return None;
             }
             let score = map.promise(&chance.lead) * temper.appeal(chance.lead.sort, chance.lead.is_core);
+            let is_revealed = chance.deed == Deed::Use(Gesture::Click)
+                && chance.widget.is_some_and(|widget| self.revealed.contains(&view.keys[widget]));
+            let score = if is_revealed && map.is_untried(&chance.lead) { 20.0 * score } else { score };
             highest = highest.max(score);
             let distance =
                 chance.widget.map_or(count, |position| (position + count - self.last_position % count) % count);

@@ -11,6 +11,8 @@ use super::{Turn, class_of, widget_name};
 use crate::driver::{Event, Purpose};
 use crate::view::View;
 
+const NEARBY: usize = 3;
+
 /// Whether anything at all came of a step.
 pub fn responded(before: &View, after: &View, events: &[Event]) -> bool {
     let screen = &after.screen;
@@ -70,5 +72,12 @@ fn has_work(button: &Widget, turn: &Turn<'_>) -> bool {
         let typed_into = last.step.target.as_ref().and_then(|target| target.locate(&turn.now.before.screen));
         last.step.typed().is_some() && class_of(&last.step) == InputClass::Plain && typed_into.is_some_and(is_its_input)
     });
+    // The buttons around a list act on what is chosen in it.
+    let widgets = &turn.now.before.screen.widgets;
+    let position = widgets.iter().position(|other| other.handle == button.handle).unwrap_or_default();
+    let mut nearby = widgets.iter().skip(position.saturating_sub(NEARBY)).take(2 * NEARBY + 1);
+    if nearby.any(|other| other.role == Role::Select && !is_filled(other)) {
+        return false;
+    }
     inputs.peek().is_none() && !(button.submits && button.form.is_some()) || was_just_filled && inputs.all(is_filled)
 }

@@ -44,7 +44,11 @@ fn findings(turn: &Turn<'_>, events: &[Event]) -> Vec<Finding> {
 }
 
 pub fn is_third_party(turn: &Turn<'_>, stack: &[StackFrame]) -> bool {
-    !stack.is_empty() && !stack.iter().any(|frame| turn.scope.is_first_party(&frame.url))
+    // Code that a page has evaluated carries a name of its own in place of an address.
+    let is_foreign = |frame: &StackFrame| {
+        pattern!(r"^(https?|[a-z]+-extension)://").is_match(&frame.url) && !turn.scope.is_first_party(&frame.url)
+    };
+    !stack.is_empty() && stack.iter().all(is_foreign)
 }
 
 /// The innermost frame of the app's own code counts, and its callers do not: one slip is reached by many paths.

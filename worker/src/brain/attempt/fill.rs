@@ -77,7 +77,9 @@ impl Attempt {
             Role::Upload => {
                 let is_wanted = varied.is_some()
                     || is_needed
-                    || form.inputs.len() < 4 && field.value.is_empty() && !self.is_insistent;
+                    || (form.inputs.len() < 3 || self.experiment == Experiment::Solve)
+                        && field.value.is_empty()
+                        && !self.is_insistent;
                 is_wanted
                     .then(|| Action::Upload { file: awkward::file(varied.unwrap_or_default(), field, &mind.marker()) })
             }
