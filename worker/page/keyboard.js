@@ -1,5 +1,5 @@
 // Following the focus while the driver presses keys: on the way to one widget, and on a tour of the whole page.
-import { attribute, holds, isVisible, kindOf, queryDeep, shadowOf, styleOf, textOf, upFrom } from "./dom.js";
+import { attribute, elementAt, holds, isVisible, kindOf, queryDeep, shadowOf, styleOf, textOf, upFrom } from "./dom.js";
 import { CLICK } from "./listeners.js";
 import { shown } from "./widgets.js";
 
@@ -110,6 +110,9 @@ export const trapBarrier = () => barrier("trap", trap[0]);
 function isUnreachable({ element, face, role, flags, isSurface, part }) {
   const isForClicks = role === "item" ? flags & CLICK && styleOf(element).cursor === "pointer" : role !== "pane" && role !== "option" && role !== "radio" && role !== "tab";
   if (!isForClicks || isSurface || part || isTabbable(element) || element.closest(`${COMPOSITE},[aria-hidden=true]`)) return false;
+  // What a drawer has slid out of sight is rightly out of the tab order, and a mouse cannot use it either.
+  const box = face.getBoundingClientRect(), x = box.left + box.width / 2, y = box.top + box.height / 2;
+  if (x < 0 || x >= innerWidth || (y >= 0 && y < innerHeight && !holds(face, elementAt(face.ownerDocument, x, y)))) return false;
   const address = attribute(element, "href"), name = textOf(face, 60) || attribute(element, "aria-label") || attribute(element, "title");
   const standsIn = (/** @type {Element} */ stop) => holds(face, stop) || (holds(stop, face) && stop.matches("a,button,label,summary,[role=button]")) || (address && attribute(stop, "href") === address) || textOf(stop, 60) === name;
   return Boolean(name) && !stops.some(standsIn);
