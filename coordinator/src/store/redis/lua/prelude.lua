@@ -1,8 +1,9 @@
 -- The start of every script on one campaign. Its keys share a hash tag, so they lie in one cluster slot.
 --
--- `meta` holds the documents and the times, in milliseconds by Redis's own clock. Each log is a list, with a set of the
--- digests of its entries. Each queue is a stream with one consumer group: a lease is a pending entry, its attempt is the
--- delivery count, and it lapses when it has been idle for a term. `offered` maps assignment ids to queue and entry.
+-- `meta` holds the documents and the times, in milliseconds by Redis's own clock. Each log is a list, with a set of
+-- the digests of its entries. Each queue is a stream with one consumer group: a lease is a pending entry, its attempt
+-- is the delivery count, and it lapses when it has been idle for a term. `offered` maps assignment ids to queue and
+-- entry.
 local meta, results, known_results, map, known_facts, offered = unpack(KEYS, 1, 6)
 local queues = { KEYS[7], KEYS[8] }
 local GROUP, CONSUMER = 'workers', 'worker'
