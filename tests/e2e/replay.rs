@@ -72,6 +72,6 @@ fn against_a_baseline_bugs_are_known_fixed_or_new() {
     assert_eq!(each(&report["bugs"], "history"), ["known", "new"], "{}", after.text());
     assert_eq!(history("bugs", "export"), Some(json!(["known", false])));
     assert_eq!(history("bugs", "print"), Some(json!(["new", true])));
-    assert_eq!(history("earlier_bugs", "archive"), Some(json!(["fixed", null])));
+    assert_eq!(history("earlier_bugs", "archive"), Some(json!(["fixed", null])), "{:#}", report["earlier_bugs"]);
     assert_eq!(after.code(), Some(1));
 }

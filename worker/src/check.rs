@@ -30,7 +30,6 @@ pub async fn confirm(crowd: Arc<Crowd>, round: u32, finding: Finding) {
     let result = Confirmation {
         bug: finding.signature.id(),
         round,
-
         at_ms: 0,
         replays: 0,
         reproduced: 0,

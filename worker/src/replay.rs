@@ -6,6 +6,7 @@ use std::time::Duration;
 use throng_shared::finding::{Finding, Kind};
 use throng_shared::marker;
 use throng_shared::record::Frame;
+use throng_shared::screen::{Role, Screen, Widget};
 use throng_shared::trail::{Action, Step};
 
 use crate::brain::{Scene, judge_again, traces};
@@ -65,7 +66,7 @@ fn with_fresh_markers(trail: &[Step]) -> Vec<Step> {
     renamed
 }
 
-/// Whether a step is about to act on typed data, none of which this visitor typed.
+/// Whether a step is about to act on typed data, none of which this visitor has stored.
 fn is_borrowing(step: &Step, session: &Session) -> bool {
     let widget = step.target.as_ref().and_then(|target| target.locate(&session.view.screen));
     let shown = match (&step.action, widget) {
@@ -73,8 +74,22 @@ fn is_borrowing(step: &Step, session: &Session) -> bool {
         (_, Some(widget)) => format!("{} {}", widget.label, widget.row.as_deref().unwrap_or_default()),
         _ => return false,
     };
-    let typed = || session.path.iter().filter_map(|taken| taken.step.typed()).flat_map(traces);
+    let stored = &session.path[..session.path.iter().rposition(|taken| taken.wrote).map_or(0, |last| last + 1)];
+    if stored.is_empty() && widget.is_some_and(|widget| is_in_a_blank_record(widget, &session.view.screen)) {
+        return true;
+    }
+    let typed = || stored.iter().filter_map(|taken| taken.step.typed()).flat_map(traces);
     traces(&shown).next().is_some() && !traces(&shown).any(|found| typed().any(|own| own.eq_ignore_ascii_case(found)))
+}
+
+/// A record made of blanks has no trace. Its row shows only its controls, among rows that agents have typed.
+fn is_in_a_blank_record(widget: &Widget, screen: &Screen) -> bool {
+    let Some(row) = &widget.row else { return false };
+    let controls = screen.widgets.iter().filter(|other| other.row == widget.row && other.role == Role::Button);
+    let text = controls.fold(row.clone(), |text, control| text.replace(&control.label, ""));
+    let is_typed =
+        |other: &Widget| other.build == widget.build && other.row.iter().any(|row| traces(row).next().is_some());
+    text.trim().is_empty() && screen.widgets.iter().any(is_typed)
 }
 
 /// At a careful pace this uses a new context, waits out what may yet pass, and films the steps.
