@@ -280,8 +280,12 @@ impl Agent {
         // Often at first, for the progress line, and then ever less often, so that a long run's log stays small.
         let interval = (self.crowd.now_ms() / 40).clamp(500, 10_000);
         if self.crowd.now_ms() - self.progress.at_ms > interval {
-            self.progress.screen = Some(session.view.id);
-            if self.crowd.wants_glimpse() {
+            let wants_glimpse = self.crowd.wants_glimpse();
+            // The name goes with the picture.
+            if wants_glimpse || self.progress.glimpse.is_none() {
+                self.progress.screen = Some(session.view.id);
+            }
+            if wants_glimpse {
                 session.learn_secrets().await;
                 self.progress.glimpse = session.screenshot().await;
             }

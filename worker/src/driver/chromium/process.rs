@@ -86,7 +86,7 @@ pub fn find(headed: bool) -> Result<PathBuf> {
 /// What one more context needs on a light page.
 pub fn memory_per_context() -> u64 {
     let is_shell = find(false).is_ok_and(|program| program.to_string_lossy().contains("headless"));
-    if is_shell { 24 << 20 } else { 64 << 20 }
+    if is_shell { 30 << 20 } else { 64 << 20 }
 }
 
 /// The browser's processes, which end when this is dropped. If Throng is killed, the closing pipe ends them.
