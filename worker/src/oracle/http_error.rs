@@ -43,8 +43,7 @@ fn finding(turn: &Turn<'_>, reply: &Reply) -> Finding {
     let is_jam =
         pattern!(r"(?i)(?-u:\b)(dead)?lock|busy|concurr|could not serializ|time.?out|too many").is_match(&said);
     let is_own_repeat = turn.awkward_input().is_some_and(|input| class_of(&input.step) == InputClass::Duplicate);
-    let may_be_a_race =
-        !is_own_repeat && (said.is_empty() || pattern!(r"(?i)unique|integrity|conflict").is_match(&said));
+    let may_be_a_race = said.is_empty() || !is_own_repeat && pattern!(r"(?i)unique|integrity|conflict").is_match(&said);
     finding.crowded = is_jam || may_be_a_race && (reply.overlapped || matches!(status, 502..=504));
 
     // Where the server does not say what went wrong, the field with the awkward value tells causes apart.
