@@ -53,12 +53,12 @@ pub struct Whereabouts<'a> {
 impl Ledger {
     /// The agents that have started, those that are running first.
     pub fn whereabouts(&self) -> Vec<Whereabouts<'_>> {
-        let latest = self.progress.values().filter_map(|attempts| attempts.values().last());
-        let mut all: Vec<_> = latest
+        let mut all: Vec<_> = self
+            .latest_attempts()
             .map(|progress| Whereabouts {
                 id: progress.agent,
                 persona: self.persona_name(progress.agent),
-                is_running: self.ended.is_none() && progress.state == AgentState::Running,
+                is_running: self.is_running(progress),
                 screen: progress.screen.and_then(|screen| self.screens.get(&screen)).map(|screen| screen.name.as_str()),
                 glimpse: progress.glimpse.as_ref(),
             })

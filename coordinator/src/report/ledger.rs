@@ -152,8 +152,7 @@ impl Ledger {
     }
 
     pub fn live(&self) -> Live {
-        let latest = self.progress.values().filter_map(|attempts| attempts.values().last());
-        let running = latest.filter(|progress| self.ended.is_none() && progress.state == AgentState::Running);
+        let running = self.latest_attempts().filter(|progress| self.is_running(progress));
         Live {
             running: running.count() as u32,
             steps: self.attempts().map(|progress| progress.tally.steps).sum(),
@@ -251,6 +250,14 @@ impl Ledger {
             signs_in: plan.signs_in,
             ..run
         }
+    }
+
+    pub(super) fn latest_attempts(&self) -> impl Iterator<Item = &Progress> {
+        self.progress.values().filter_map(|attempts| attempts.values().last())
+    }
+
+    pub(super) fn is_running(&self, latest: &Progress) -> bool {
+        self.ended.is_none() && latest.state == AgentState::Running
     }
 
     pub(super) fn attempts(&self) -> impl Iterator<Item = &Progress> {
