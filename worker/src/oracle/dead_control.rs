@@ -34,7 +34,7 @@ pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
     let widget =
         step.target.as_ref().filter(|_| step.action == Action::Click).and_then(|target| target.locate(&before.screen));
     let Some(widget) =
-        widget.filter(|widget| promises_something(widget, turn) && !responded(before, &turn.now.after, turn.events))
+        widget.filter(|widget| !responded(before, &turn.now.after, turn.events) && promises_something(widget, turn))
     else {
         return Vec::new();
     };
