@@ -1,0 +1,1 @@
+//! Measures how distinct the personas are, and what they buy.
