@@ -72,6 +72,7 @@ pub fn draft(target: Url, app: &AppArgs) -> anyhow::Result<Campaign> {
         rules: config.rule_names(),
         signs_in: config.login.is_some(),
         model: None,
+        keeps_trails: false,
         target,
     };
     for start in &config.start_urls {

@@ -59,6 +59,8 @@ pub struct Plan {
     pub signs_in: bool,
     /// Set only if the user named a model.
     pub model: Option<ModelPlan>,
+    /// Whether every step of every agent is recorded, as a study needs.
+    pub keeps_trails: bool,
 }
 
 /// The parts of an agent that can be turned off, to measure what each buys.

@@ -14,6 +14,7 @@ pub mod report;
 pub mod route;
 pub mod screen;
 pub mod signature;
+pub mod stride;
 pub mod text;
 pub mod trail;
 pub mod triage;

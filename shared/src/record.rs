@@ -12,6 +12,7 @@ use crate::finding::{Finding, ImageId};
 use crate::key::Key;
 use crate::model::ModelRecord;
 use crate::signature::BugId;
+use crate::stride::Stride;
 
 /// The version of the records in a run folder, and of `report.json`.
 pub const FORMAT: u32 = 1;
@@ -38,6 +39,8 @@ pub enum Record {
         control: Key,
         responded: bool,
     },
+    /// Only in a campaign that keeps its trails.
+    Step(Box<Stride>),
     Advisory(Advisory),
     Notice(Notice),
     Model(ModelRecord),

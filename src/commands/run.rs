@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use throng_coordinator::report::{Baseline, Gate, RunFolder, wording};
 use throng_shared::campaign::{Campaign, MAX_AGENTS, Parts};
+use throng_shared::persona::Persona;
 use throng_worker::http;
 use tracing::Instrument;
 use url::Url;
@@ -36,16 +37,16 @@ pub struct Args {
 pub struct CrowdArgs {
     /// How many agents [default: 9, or one for each persona if there are more or all are characters]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_AGENTS)))]
-    agents: Option<u32>,
+    pub agents: Option<u32>,
     /// The whole budget, confirmation included [default: 60s, or 1h with --steps]
     #[arg(long, value_name = "TIME", value_parser = campaign::duration)]
     duration: Option<Duration>,
     /// Steps for each agent
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    steps: Option<u64>,
+    pub steps: Option<u64>,
     /// The seed of the agents' choices [default: random]
     #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+    pub seed: Option<u64>,
     /// An empty or new folder for the results [default: throng-runs/ID]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -57,7 +58,7 @@ pub struct CrowdArgs {
     task: Option<String>,
     /// A built-in persona, an example character, a persona file or a folder of them; repeatable [default: A to I]
     #[arg(long, value_name = "NAME|FILE|DIR")]
-    persona: Vec<String>,
+    pub persona: Vec<String>,
     #[command(flatten)]
     app: AppArgs,
     /// The app's data may be changed and deleted
@@ -85,6 +86,9 @@ pub struct CrowdArgs {
     browser: String,
     #[command(flatten)]
     model: ModelArgs,
+    /// The personas of one of a study's campaigns, which keeps its trails and shares nothing.
+    #[arg(skip)]
+    pub studied: Option<Vec<Persona>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -103,9 +107,9 @@ impl CrowdArgs {
         let (plan, has) = (&mut campaign.plan, |part| !self.without.contains(&part));
         let default_duration = if self.steps.is_some() { DEFAULT_DURATION_WITH_STEPS } else { DEFAULT_DURATION };
         plan.duration_ms = self.duration.unwrap_or(default_duration).as_millis() as u64;
-        (plan.steps, plan.task) = (self.steps, self.task.clone());
+        (plan.steps, plan.task, plan.keeps_trails) = (self.steps, self.task.clone(), self.studied.is_some());
         plan.seed = self.seed.unwrap_or_else(|| rand::random::<u16>().into());
-        plan.personas = files::personas(&self.persona)?;
+        plan.personas = self.studied.clone().map_or_else(|| files::personas(&self.persona), Ok)?;
         let explorers = plan.personas.len() - plan.characters().count();
         plan.agents = (plan.personas.len() as u32).max(if explorers > 0 { DEFAULT_AGENTS } else { 0 });
         if let Some(dir) = &self.resume {
@@ -122,7 +126,7 @@ impl CrowdArgs {
             .flat_map(|persona| &mut persona.character)
             .for_each(|character| character.learn(&gate.triage));
         plan.parts = Parts {
-            share: !self.no_share,
+            share: !self.no_share && self.studied.is_none(),
             forms: has(Part::Forms),
             escapes: has(Part::Escapes),
             heuristics: has(Part::Heuristics),

@@ -9,10 +9,12 @@ use throng_shared::key::Key;
 use throng_shared::record::{Control, Record, ScreenSeen, Sighting};
 use throng_shared::screen::{Role, Widget};
 use throng_shared::signature::{BugId, Signature};
+use throng_shared::stride::{Answer, Stride};
 use throng_shared::text;
-use throng_shared::trail::Action;
+use throng_shared::trail::{Action, Step};
 
 use crate::brain::Brain;
+use crate::crowd::Crowd;
 use crate::path;
 use crate::session::{Effect, Session};
 use crate::shortcut::shortcuts;
@@ -27,6 +29,7 @@ const AUDIT_SHARE: u64 = 12;
 pub struct Witness {
     agent: u32,
     attempt: u32,
+    strides: u64,
     /// How often each bug was reported, and the length of its shortest trail.
     reported: HashMap<Signature, (u32, usize)>,
     /// The id and title of each finding of an agent that plays a character, in order.
@@ -35,7 +38,25 @@ pub struct Witness {
 
 impl Witness {
     pub fn new(agent: u32, attempt: u32) -> Self {
-        Self { agent, attempt, reported: HashMap::new(), met: Vec::new() }
+        Self { agent, attempt, strides: 0, reported: HashMap::new(), met: Vec::new() }
+    }
+
+    /// Records any step, if the campaign keeps its trails. A step without an effect could not be taken.
+    pub fn note(&mut self, crowd: &Crowd, step: &Step, effect: Option<&Effect>) {
+        if !crowd.plan.keeps_trails {
+            return;
+        }
+        let answer = match effect {
+            None => Answer::Impossible,
+            Some(effect) if effect.was_rejected => Answer::Rejected,
+            Some(effect) if effect.wrote || effect.requested => Answer::Served,
+            Some(effect) if effect.responded => Answer::Changed,
+            Some(_) => Answer::Nothing,
+        };
+        self.strides += 1;
+        let stride =
+            Stride { agent: self.agent, attempt: self.attempt, number: self.strides, step: step.clone(), answer };
+        crowd.outbox.record(&Record::Step(Box::new(stride)));
     }
 
     pub async fn attend(&mut self, session: &mut Session, from: &View, effect: &mut Effect, brain: &Brain) {

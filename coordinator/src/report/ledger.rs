@@ -13,6 +13,7 @@ use throng_shared::record::{
 };
 use throng_shared::report::{Report, Run, RunEnding, Verdict};
 use throng_shared::signature::BugId;
+use throng_shared::stride::Stride;
 
 use super::gate::Gate;
 use super::{agents, baseline, bugs, characters, coverage, grouping, model, verdict};
@@ -36,6 +37,7 @@ pub struct Ledger {
     pub(super) notices: BTreeSet<Notice>,
     pub(super) model: model::Tab,
     pub(super) diaries: BTreeMap<String, characters::Diary>,
+    strides: BTreeSet<Stride>,
 }
 
 /// The sightings of one signature.
@@ -105,6 +107,9 @@ impl Ledger {
             }
             Record::Character(record) => self.diaries.entry(record.character.clone()).or_default().add(*record),
             Record::Model(record) => self.model.add(record),
+            Record::Step(stride) => {
+                self.strides.insert(*stride);
+            }
             Record::Ended { at_ms, ending } => self.ended = self.ended.into_iter().chain([(at_ms, ending)]).min(),
         }
     }
@@ -140,6 +145,16 @@ impl Ledger {
     /// The campaign's plan, once its first record has arrived.
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_ref()
+    }
+
+    /// An agent's steps in order, if the campaign keeps its trails.
+    pub fn trail(&self, agent: u32) -> impl Iterator<Item = &Stride> {
+        self.strides.iter().filter(move |stride| stride.agent == agent)
+    }
+
+    /// Whether an agent saw the signature with this id.
+    pub fn has_seen(&self, agent: u32, bug: &BugId) -> bool {
+        self.sightings.get(bug).is_some_and(|seen| seen.agents.contains(&agent))
     }
 
     pub(super) fn model_plan(&self) -> Option<&ModelPlan> {

@@ -20,5 +20,4 @@ pub use folder::{FolderError, RunFolder, write_atomically};
 pub use gate::{FailOn, FailOnError, Gate};
 pub use ledger::{Headline, Ledger, Live};
 pub use throng_shared::report::{Report, Verdict};
-pub(crate) use writers::html;
-pub use writers::{Output, render};
+pub use writers::{Output, csv, html, render};

@@ -27,6 +27,7 @@ pub fn plan(agents: u32) -> Plan {
         rules: Vec::new(),
         signs_in: false,
         model: None,
+        keeps_trails: false,
     }
 }
 

@@ -272,6 +272,7 @@ impl Agent {
             "{step} ({})",
             step.intent
         );
+        self.witness.note(&self.crowd, &step, outcome.as_ref().ok());
         if let Ok(effect) = &mut outcome {
             self.failures = 0;
             count(&mut self.brain.tally, &step, effect);

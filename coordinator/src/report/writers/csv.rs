@@ -30,16 +30,22 @@ const COLUMNS: [Column; 15] = [
 const BOM: &str = "\u{feff}";
 
 pub(super) fn write(report: &Report) -> Vec<Output> {
+    let rows = report.bugs.iter().map(|bug| COLUMNS.map(|(_, value)| value(bug)));
+    vec![Output::new("report.csv", table(COLUMNS.map(|(name, _)| name), rows))]
+}
+
+/// A file that a spreadsheet opens as it is, whatever the cells hold.
+pub fn table<const N: usize>(heads: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::from(BOM));
-    let rows = report.bugs.iter().map(|bug| COLUMNS.map(|(_, value)| cell(&value(bug))));
-    for row in [COLUMNS.map(|(name, _)| name.to_owned())].into_iter().chain(rows) {
-        table.write_record(row).expect("memory takes rows of equal length");
+    for row in [heads.map(str::to_owned)].into_iter().chain(rows) {
+        table.write_record(row.map(|text| cell(&text))).expect("memory takes rows of equal length");
     }
-    vec![Output::new("report.csv", String::from_utf8_lossy(&table.into_inner().expect("memory takes any bytes")))]
+    String::from_utf8_lossy(&table.into_inner().expect("memory takes any bytes")).into_owned()
 }
 
 /// A leading apostrophe keeps a spreadsheet from taking the text for a formula.
 fn cell(text: &str) -> String {
     let text = printable(text);
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+    let is_number = throng_shared::pattern!(r"^-[0-9]+(\.[0-9]+)?$").is_match(&text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number { format!("'{text}") } else { text }
 }

@@ -1,8 +1,8 @@
 //! The formats of a report. Each is a pure function from the report to files.
 
 mod characters;
-mod csv;
-pub(crate) mod html;
+pub mod csv;
+pub mod html;
 mod json;
 mod junit;
 mod markdown;

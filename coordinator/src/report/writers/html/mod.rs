@@ -52,7 +52,7 @@ pub(super) fn write(report: &Report) -> Vec<Output> {
 }
 
 /// The templates, with the filters and the escaping that they rely on.
-pub(crate) fn environment() -> Result<Environment<'static>, minijinja::Error> {
+pub fn environment() -> Result<Environment<'static>, minijinja::Error> {
     let mut environment = Environment::new();
     environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
