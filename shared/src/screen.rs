@@ -38,6 +38,8 @@ pub struct Screen {
     pub scrolls: bool,
     /// What its surfaces show, where it has any. Pictures that are alike have one scene.
     pub scene: Option<Key>,
+    /// Whether it is an app's screen on a handset. It can be rotated and left, and no address leads to it.
+    pub is_handset: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +94,8 @@ pub enum Gesture {
     Hover,
     Drag,
     Drop,
+    Hold,
+    Swipe,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

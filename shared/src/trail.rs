@@ -77,7 +77,37 @@ pub enum Action {
     /// To the end of the target, or of the page.
     Scroll,
     Back,
+    /// On a handset, the app is closed and opened again.
     Reload,
+    LongPress,
+    /// Sideways across the target, from right to left unless `back`.
+    Swipe {
+        #[serde(default, skip_serializing_if = "is_default")]
+        back: bool,
+    },
+    /// From portrait to landscape, or back.
+    Rotate,
+    /// Goes to the home screen, and returns to the app.
+    Resume,
+}
+
+impl Action {
+    pub fn needs_a_handset(&self) -> bool {
+        matches!(self, Self::LongPress | Self::Swipe { .. } | Self::Rotate | Self::Resume)
+    }
+}
+
+/// A step's sentence in the words for a handset.
+pub fn on_handset(sentence: String) -> String {
+    let words = [
+        ("Click ", "Tap "),
+        ("Double-click ", "Double-tap "),
+        ("Scroll to the end of the page", "Scroll down"),
+        ("Scroll to the end of ", "Scroll down in "),
+        ("Reload the page", "Close the app and open it again"),
+    ];
+    let reworded = words.iter().find_map(|(web, own)| Some(format!("{own}{}", sentence.strip_prefix(web)?)));
+    if sentence == "Open /" { "Start the app".to_owned() } else { reworded.unwrap_or(sentence) }
 }
 
 /// A generated file.
@@ -252,6 +282,10 @@ impl fmt::Display for Step {
             Action::Scroll => write!(f, "Scroll to the end of {target}"),
             Action::Back => f.write_str("Go back"),
             Action::Reload => f.write_str("Reload the page"),
+            Action::LongPress => write!(f, "Long-press {target}"),
+            Action::Swipe { back } => write!(f, "Swipe {} across {target}", if *back { "right" } else { "left" }),
+            Action::Rotate => f.write_str("Rotate the device"),
+            Action::Resume => f.write_str("Go to the home screen, and return to the app"),
         }?;
         if self.cancels {
             f.write_str(", and cancel the dialog")?;

@@ -55,6 +55,9 @@ pub enum Deed {
     Scroll,
     Reload,
     Back,
+    /// Rotate a handset, and rotate it back.
+    Rotate,
+    Resume,
 }
 
 pub struct Chance {
@@ -89,7 +92,15 @@ pub fn list(view: &View, forms: &[Form<'_>], mind: &mut Mind) -> Vec<Chance> {
         .filter(|key| view.screen.shortcuts || **key == "Escape" && view.screen.dialog.is_some())
         .map(|key| (Deed::Press(key), *key, 0.1));
     let scroll = view.screen.scrolls.then_some((Deed::Scroll, "scroll", 0.15));
-    for (deed, name, weight) in keys.chain(scroll).chain([(Deed::Reload, "reload", 0.12), (Deed::Back, "back", 0.12)]) {
+    let mut moves = vec![(Deed::Reload, "reload", 0.12), (Deed::Back, "back", 0.12)];
+    if view.screen.is_handset {
+        let is_typed = |widget: &Widget| widget.role == Role::Field && marker::is_in(&field_of(widget).value);
+        // What a rotation loses shows only once there is something to lose.
+        let (turn, weight) =
+            if view.screen.widgets.iter().any(is_typed) { ("turn filled", 20.0) } else { ("turn", 0.4) };
+        moves.extend([(Deed::Rotate, turn, weight), (Deed::Resume, "resume", 0.2)]);
+    }
+    for (deed, name, weight) in keys.chain(scroll).chain(moves) {
         let lead = Lead {
             key: view.id.and(name),
             kin: [family.and(name), Key::of(name)],
@@ -173,6 +184,8 @@ fn of_widget(
         (Gesture::Context, "context", 0.7),
         (Gesture::Hover, "hover", 0.4),
         (Gesture::Drag, "drag", 0.7),
+        (Gesture::Hold, "hold", 0.5),
+        (Gesture::Swipe, "swipe", 0.5),
     ] {
         if widget.gestures.contains(&gesture) {
             offer(variant(name, weight), Deed::Use(gesture));

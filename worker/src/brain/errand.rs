@@ -113,7 +113,13 @@ impl Errand {
                     .map(|spot| Box::new(Target::of(spot, &view.screen)));
                 vec![onto.map_or_else(click, |onto| step(Action::Drag { onto }, "move it"))]
             }
+            Deed::Use(Gesture::Hold) => vec![step(Action::LongPress, "look for a menu")],
+            Deed::Use(Gesture::Swipe) => {
+                vec![step(Action::Swipe { back: mind.rng.random_bool(0.25) }, "see what is beside it")]
+            }
             Deed::Use(_) => vec![click()],
+            Deed::Rotate => vec![step(Action::Rotate, "see what survives a rotation"); 2],
+            Deed::Resume => vec![step(Action::Resume, "see what survives an interruption")],
             Deed::Repeat => vec![step(Action::Click, "go on to the end"); MAX_REPEATS],
             Deed::Decline => vec![Step { cancels: true, ..step(Action::Click, "think better of it") }],
             Deed::Press(key) => vec![step(Action::Press { key: (*key).to_owned() }, "try a shortcut")],

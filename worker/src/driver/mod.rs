@@ -26,8 +26,13 @@ pub enum DriverError {
     Refused(&'static str, String),
     #[error("the page has hung or crashed")]
     Broken,
+    #[error("this platform cannot {0}")]
+    Unsupported(&'static str),
     #[error("{0}")]
     Launch(String),
+    /// A handset has gone, is silent or has refused a command.
+    #[error("{0}")]
+    Device(String),
 }
 
 /// Why an action is refused when keys do not lead to its widget.
@@ -155,19 +160,13 @@ pub struct Spoken {
 }
 
 /// One user's device: nothing that it stores is seen by another.
+///
+/// A driver leaves out the methods that mean nothing on its platform.
 #[async_trait]
 pub trait Driver: Send + Sync {
     fn environment(&self) -> String;
-    /// Says whose requests these are, from the next reset on.
-    fn assign(&mut self, user: String);
-    /// Says what the user has to work with, from the next action on.
-    fn equip(&mut self, outfit: Outfit);
     /// Forgets everything that the app has stored. At a careful pace, caches go too.
     async fn reset(&mut self, pace: Pace) -> Result<()>;
-    /// Until the next reset, gives up on a busy script sooner, since a hang is what the steps are known to cause.
-    fn expect_hang(&mut self);
-    /// Makes the current page the first, so that Back cannot leave the trail.
-    async fn forget_history(&mut self) -> Result<()>;
     async fn perform(&mut self, act: Act<'_>) -> Result<Outcome>;
     /// After a hang or a crash the screen is empty, and only `reset` helps.
     async fn observe(&mut self, look: Look<'_>) -> Result<(Screen, Vec<Event>)>;
@@ -180,25 +179,60 @@ pub trait Driver: Send + Sync {
     /// Gives parts of that picture handles to act on, and says where on the surface their centres are.
     /// A part gets none if it shows something else that lies over the surface.
     async fn adopt(&mut self, surface: u32, parts: &[Bounds]) -> Result<Vec<Option<Adopted>>>;
-
-    /// Faults of layout, which cost too much to look for at every step.
-    async fn misfits(&mut self) -> Result<Vec<Anomaly>>;
-    async fn audit(&mut self) -> Result<Vec<Advisory>>;
-    /// How many texts have enough contrast, and how many have too little.
-    async fn contrast(&mut self) -> Result<[u32; 2]>;
-    /// What a walk through the page with the Tab key meets. To get out of a trap it may use these widgets.
-    async fn tour(&mut self, usable: &[u32]) -> Result<Vec<Anomaly>>;
+    async fn holds(&mut self, rule: &InvariantRule) -> Result<bool>;
     /// None for a widget that the accessibility tree leaves out.
     async fn spoken(&mut self, widgets: &[u32]) -> Result<Vec<Option<Spoken>>>;
-    async fn holds(&mut self, rule: &InvariantRule) -> Result<bool>;
+
+    /// Says whose requests these are, from the next reset on.
+    fn assign(&mut self, _user: String) {}
+    /// Says what the user has to work with, from the next action on.
+    fn equip(&mut self, _outfit: Outfit) {}
+    /// Until the next reset, gives up on a busy script sooner, since a hang is what the steps are known to cause.
+    fn expect_hang(&mut self) {}
+
+    /// Makes the current page the first, so that Back cannot leave the trail.
+    async fn forget_history(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Faults of layout, which cost too much to look for at every step.
+    async fn misfits(&mut self) -> Result<Vec<Anomaly>> {
+        Ok(Vec::new())
+    }
+
+    async fn audit(&mut self) -> Result<Vec<Advisory>> {
+        Ok(Vec::new())
+    }
+
+    /// How many texts have enough contrast, and how many have too little.
+    async fn contrast(&mut self) -> Result<[u32; 2]> {
+        Err(DriverError::Unsupported("measure contrast"))
+    }
+
+    /// What a walk through the page with the Tab key meets. To get out of a trap it may use these widgets.
+    async fn tour(&mut self, _usable: &[u32]) -> Result<Vec<Anomaly>> {
+        Err(DriverError::Unsupported("walk through a page with the Tab key"))
+    }
+
     /// Starts or stops noting which of the app's functions run. That slows the loading of a page by a third.
-    async fn count_functions(&mut self, on: bool) -> Result<()>;
+    async fn count_functions(&mut self, _on: bool) -> Result<()> {
+        Ok(())
+    }
+
     /// The functions that were noted since the last call.
-    async fn functions_run(&mut self) -> Result<Vec<Key>>;
+    async fn functions_run(&mut self) -> Result<Vec<Key>> {
+        Ok(Vec::new())
+    }
 
     /// The user name and password with which to answer HTTP authentication, and whether to allow sign-in origins.
-    fn set_credentials(&mut self, credentials: Option<(String, Secret)>, is_signing_in: bool);
-    /// Cookies and local storage, as a Playwright storage state.
-    async fn storage(&mut self) -> Result<Secret>;
-    async fn restore(&mut self, storage: &Secret) -> Result<()>;
+    fn set_credentials(&mut self, _credentials: Option<(String, Secret)>, _is_signing_in: bool) {}
+
+    /// Cookies and local storage, as a Playwright storage state. It is empty where they cannot be read.
+    async fn storage(&mut self) -> Result<Secret> {
+        Ok(Secret::default())
+    }
+
+    async fn restore(&mut self, _storage: &Secret) -> Result<()> {
+        Err(DriverError::Unsupported("take over a stored session"))
+    }
 }

@@ -47,6 +47,9 @@ fn action(step: &Step, repeats: bool) -> String {
         Action::Scroll => format!("app.scroll({widget})"),
         Action::Back => "app.page.goBack()".to_owned(),
         Action::Reload => "app.page.reload()".to_owned(),
+        Action::LongPress | Action::Swipe { .. } | Action::Rotate | Action::Resume => {
+            r#"Promise.reject(new Error("this step takes a handset"))"#.to_owned()
+        }
     }
 }
 
