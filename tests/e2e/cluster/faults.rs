@@ -92,9 +92,10 @@ fn a_worker_that_was_frozen_past_its_lease_returns_without_harm() {
     let (_coordinator, address) = rig.coordinator();
     let frozen = worker(&address, 2, TOKEN);
     let run = rig.run(&address);
-    let heir = worker(&address, 2, TOKEN);
+    let _heir = worker(&address, 2, TOKEN);
     frozen.signal(Signal::SIGSTOP);
-    heir.await_words("joining campaign");
+    // Its browser runs on, and a request that is under way must not pass for one of the heir's.
+    sleep(PAST_A_LEASE);
     rig.enter("meanwhile", 2);
     frozen.signal(Signal::SIGCONT);
     assert_eq!(attempts(&rig.finish(run, &["meanwhile"])), [2, 2]);
