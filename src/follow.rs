@@ -11,7 +11,7 @@ use throng_coordinator::{Artifacts, Coordinator, LivePage, Settings};
 use throng_proto::access::{self, Client, Token};
 use throng_proto::{Bytes, CampaignRef, ListRequest, Results, SubmitRequest, WatchRequest, document, retry, trace};
 use throng_shared::campaign::{Campaign, Plan};
-use throng_worker::Worker;
+use throng_worker::{Machine, Worker};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Status, Streaming};
@@ -48,7 +48,7 @@ pub enum Until {
 
 impl Service {
     /// The real coordinator and a real worker, talking gRPC over loopback.
-    pub async fn local(slots: u32, headed: bool) -> anyhow::Result<Self> {
+    pub async fn local(slots: u32, machine: Machine) -> anyhow::Result<Self> {
         // Other users of this machine can reach the port too.
         let token = Token::new(&format!("{:032x}", rand::random::<u128>()))?;
         let scratch = tempfile::Builder::new().prefix("throng-artifacts-").tempdir()?;
@@ -56,7 +56,7 @@ impl Service {
             Coordinator::bind(Settings::local(token.clone(), Artifacts::scratch(scratch.path())?)).await?;
         let mut service = Self::at(&coordinator.address().to_string(), token)?;
         (service.local, service._scratch) = (Some((coordinator.store(), coordinator.artifacts())), Some(scratch));
-        let (worker, stop) = (Worker::new(service.client.clone(), slots, headed), service.stop_worker.clone());
+        let (worker, stop) = (Worker::new(service.client.clone(), slots, machine), service.stop_worker.clone());
         service.tasks.spawn(async move { drop(coordinator.serve(CancellationToken::new()).await) });
         service.tasks.spawn(async move { drop(worker.run(stop).await) });
         Ok(service)

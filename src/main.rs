@@ -7,6 +7,7 @@ mod consent;
 mod files;
 mod follow;
 mod model;
+mod platforms;
 mod progress;
 mod resume;
 mod telemetry;

@@ -199,7 +199,7 @@ fn name(text: &str) -> anyhow::Result<String> {
 }
 
 fn base_url(text: &str) -> anyhow::Result<Url> {
-    let mut url = crate::campaign::target(text)?;
+    let mut url = crate::campaign::web_address(text)?;
     ensure!(url.username().is_empty() && url.password().is_none(), "put the key in {OWN_KEY}, not in the address");
     url.set_path(&format!("{}/", url.path().trim_end_matches('/').trim_end_matches("/chat/completions")));
     Ok(url)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures::{StreamExt, stream};
 use throng_proto::coordinator_server::Coordinator;
 use throng_proto::*;
+use throng_shared::campaign::{APK_PART_BYTES, MAX_APK_PARTS};
 use throng_shared::finding::ImageId;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Request, Response, Status};
@@ -64,6 +65,21 @@ impl Coordinator for Service {
         let ImageRef { campaign, id } = request.into_inner();
         let id = ImageId::try_from(id).map_err(Status::invalid_argument)?;
         Ok(Response::new(Image { jpeg: self.scheduler.artifacts.image(check_id(&campaign)?, &id).await?, campaign }))
+    }
+
+    async fn put_part(&self, request: Request<Part>) -> Reply<Empty> {
+        let Part { campaign, index, content } = request.into_inner();
+        if index >= MAX_APK_PARTS || content.len() > APK_PART_BYTES {
+            return Err(Status::invalid_argument("an APK has at most 512 parts of 2 MiB"));
+        }
+        self.scheduler.artifacts.put_part(check_id(&campaign)?, index, content).await?;
+        Ok(Response::new(Empty {}))
+    }
+
+    async fn get_part(&self, request: Request<Part>) -> Reply<Part> {
+        let part = request.into_inner();
+        let content = self.scheduler.artifacts.part(check_id(&part.campaign)?, part.index).await?;
+        Ok(Response::new(Part { content, ..part }))
     }
 
     async fn lease(&self, request: Request<LeaseRequest>) -> Reply<Leases> {

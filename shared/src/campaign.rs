@@ -1,5 +1,6 @@
 //! A campaign and the assignments that it is cut into.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -7,12 +8,16 @@ use url::Url;
 
 use crate::character::Character;
 use crate::config::Config;
+use crate::environment::{Outfit, Platform};
 use crate::finding::Finding;
 use crate::model::ModelPlan;
 use crate::persona::Persona;
 use crate::signature::{BugId, Signature};
 
 pub const MAX_AGENTS: u32 = 10_000;
+/// An APK travels in parts of this size.
+pub const APK_PART_BYTES: usize = 2 << 20;
+pub const MAX_APK_PARTS: u32 = 512;
 pub const MAX_DURATION: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// Everything that workers need to run a campaign. It holds secrets; its [`Plan`] holds none.
@@ -29,9 +34,21 @@ pub struct Campaign {
 impl Campaign {
     /// Whether `config` holds anything that must not rest in a shared store in clear.
     pub fn has_secrets(&self) -> bool {
-        let Config { login, headers, values, reset, .. } = &self.config;
+        let Config { login, headers, values, reset, capabilities, .. } = &self.config;
         let is_plain = login.is_none() && reset.is_none() && headers.is_empty() && values.is_empty();
-        !is_plain || self.config.model_keys().next().is_some()
+        !is_plain || capabilities.is_some() || self.config.model_keys().next().is_some()
+    }
+
+    /// The work that it starts with.
+    pub fn assignments(&self) -> impl Iterator<Item = Assignment> {
+        let explorers = (0..self.plan.agents).map(|agent| Assignment::Explore { agent });
+        explorers.chain(self.rechecks.iter().map(|recheck| Assignment::Recheck(Box::new(recheck.clone()))))
+    }
+
+    /// What its workers must offer between them.
+    pub fn platforms(&self) -> BTreeSet<Platform> {
+        let rechecks = self.rechecks.iter().map(|recheck| recheck.finding.outfit.platform);
+        (0..self.plan.agents).map(|agent| self.plan.outfit_of(agent).platform).chain(rechecks).collect()
     }
 }
 
@@ -39,6 +56,7 @@ impl Campaign {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub id: String,
+    /// A web address, or `android://PACKAGE/`.
     pub target: Url,
     /// Seconds since the Unix epoch.
     pub started_at: i64,
@@ -61,6 +79,21 @@ pub struct Plan {
     pub model: Option<ModelPlan>,
     /// Whether every step of every agent is recorded, as a study needs.
     pub keeps_trails: bool,
+    #[serde(default)]
+    pub setting: Setting,
+}
+
+/// Where a campaign runs, and what the user has allowed there.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    /// Agents are spread over these. With none, all have the default outfit.
+    pub environments: Vec<Outfit>,
+    /// How many parts the APK to install has, if there is one.
+    pub apk_parts: u32,
+    /// Whether the app's data may be cleared on a physical device.
+    pub clears_app_data: bool,
+    /// Whether a grid may be used although it cannot enforce the safe defaults.
+    pub allows_unguarded_grid: bool,
 }
 
 /// The parts of an agent that can be turned off, to measure what each buys.
@@ -83,6 +116,19 @@ impl Plan {
     /// Personas take turns, so their counts differ by one at most.
     pub fn persona_of(&self, agent: u32) -> &Persona {
         &self.personas[agent as usize % self.personas.len()]
+    }
+
+    /// Environments take turns too, and move on by one whenever a persona would meet the same again.
+    pub fn outfit_of(&self, agent: u32) -> Outfit {
+        let (environments, personas) = (&self.setting.environments, self.personas.len());
+        let (agent_index, count) = (agent as usize, environments.len().max(1));
+        let cycle = (1..count).map(|rounds| rounds * personas).find(|agents| agents % count == 0);
+        let index = (agent_index + agent_index / cycle.unwrap_or(count * personas)) % count;
+        let limits = self.persona_of(agent).outfit();
+        let outfit =
+            |skip: usize| environments.get((index + skip) % count).copied().unwrap_or_default().with_limits(limits);
+        // A character passes over the platforms on which it cannot have its limits.
+        (0..count).map(outfit).find(|outfit| outfit.fitted() == *outfit).unwrap_or_else(|| outfit(0).fitted())
     }
 
     /// Each character with its name.
@@ -108,13 +154,13 @@ impl Plan {
         self.duration_ms - (self.duration_ms / 10).clamp(3_000, 20_000).min(self.duration_ms / 3)
     }
 
-    /// What a worker must offer to serve the campaign.
-    pub fn needs(&self) -> Vec<String> {
-        vec!["chromium".to_owned()]
+    /// The Android app that is the target.
+    pub fn package(&self) -> Option<&str> {
+        self.target.host_str().filter(|_| self.target.scheme() == "android")
     }
 
     pub fn target_is_loopback(&self) -> bool {
-        is_loopback(&self.target)
+        self.package().is_none() && is_loopback(&self.target)
     }
 }
 
@@ -148,7 +194,37 @@ pub enum Assignment {
     Recheck(Box<Recheck>),
 }
 
+/// What a worker keeps separate room for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Explore,
+    /// First confirmations, and rechecks.
+    Check,
+    /// Replays of a confirmed bug in other environments, which come last.
+    Compare,
+}
+
+impl Sort {
+    pub const ALL: [Self; 3] = [Self::Explore, Self::Check, Self::Compare];
+}
+
 impl Assignment {
+    pub fn sort(&self) -> Sort {
+        match self {
+            Self::Explore { .. } => Sort::Explore,
+            Self::Confirm { .. } | Self::Recheck(_) => Sort::Check,
+        }
+    }
+
+    /// Only a worker that offers this platform can do it.
+    pub fn platform(&self, plan: &Plan) -> Platform {
+        match self {
+            Self::Explore { agent } => plan.outfit_of(*agent).platform,
+            Self::Confirm { finding, .. } => finding.outfit.platform,
+            Self::Recheck(recheck) => recheck.finding.outfit.platform,
+        }
+    }
+
     /// Unique within a campaign, so that offering an assignment twice is harmless.
     pub fn id(&self) -> String {
         match self {

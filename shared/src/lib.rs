@@ -3,6 +3,7 @@
 pub mod campaign;
 pub mod character;
 pub mod config;
+pub mod environment;
 pub mod finding;
 pub mod input;
 pub mod key;

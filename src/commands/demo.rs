@@ -7,6 +7,7 @@ use throng_demo::Variant;
 use tokio::net::TcpListener;
 
 use super::run::{CrowdArgs, run_crowd};
+use crate::campaign::Target;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,5 +39,5 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     }
     tokio::spawn(shop);
     args.crowd.disposable = true;
-    run_crowd(url.parse()?, &args.crowd).await
+    run_crowd(Target::parse(&url)?, &args.crowd).await
 }

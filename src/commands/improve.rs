@@ -10,16 +10,15 @@ use serde_json::{Value, json};
 use throng_coordinator::report::{Report, RunFolder, wording};
 use throng_shared::character::{ItemSource, item_id};
 use throng_shared::signature::BugId;
-use url::Url;
 
 use super::run::{CrowdArgs, run_crowd};
-use crate::campaign;
+use crate::campaign::Target;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The URL at which agents start
-    #[arg(value_parser = campaign::target)]
-    target: Url,
+    /// The URL at which agents start, android:PACKAGE, or the path of an APK
+    #[arg(value_parser = Target::parse)]
+    target: Target,
     /// A shell command that fixes the app and brings it up again. It gets the items as JSON on its standard input, and
     /// in the file that THRONG_ITEMS names
     #[arg(long, value_name = "COMMAND")]

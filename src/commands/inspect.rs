@@ -36,7 +36,7 @@ fn subject(text: &str) -> anyhow::Result<Subject> {
     let is_named_so = [".png", ".jpg", ".jpeg"].iter().any(|ending| text.to_lowercase().ends_with(ending));
     match Path::new(text).is_file() || is_named_so && !text.contains("://") {
         true => Ok(Subject::Screenshot(text.into())),
-        false => campaign::target(text).map(Subject::Page),
+        false => campaign::web_address(text).map(Subject::Page),
     }
 }
 

@@ -8,15 +8,16 @@ use anyhow::{Context, ensure};
 use throng_coordinator::report::{Gate, RunFolder, wording};
 use throng_proto::{Bytes, document};
 use throng_shared::campaign::Recheck;
+use throng_shared::environment::Outfit;
 use throng_shared::record::{Record, Replayed};
 use throng_shared::signature::BugId;
 use throng_shared::text::clip;
-use url::Url;
 
 use super::print;
-use crate::campaign::{self, AppArgs};
+use crate::campaign::{self, AppArgs, Target};
 use crate::consent;
 use crate::follow::{Service, Until};
+use crate::platforms::PlatformArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,8 +26,8 @@ pub struct Args {
     /// A bug's id, or the start of one [default: every bug]
     bug: Option<String>,
     /// Another copy of the app [default: the run's target]
-    #[arg(long, value_name = "URL", value_parser = campaign::target)]
-    target: Option<Url>,
+    #[arg(long, value_name = "TARGET", value_parser = Target::parse)]
+    target: Option<Target>,
     /// Show the browser, and go slowly
     #[arg(long)]
     headed: bool,
@@ -35,6 +36,8 @@ pub struct Args {
     disposable: bool,
     #[command(flatten)]
     app: AppArgs,
+    #[command(flatten)]
+    platforms: PlatformArgs,
     #[command(flatten)]
     model: crate::model::ModelArgs,
 }
@@ -59,15 +62,29 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     if args.target.is_none() {
         args.app.allow_origin.extend(earlier.allowed_origins.iter().cloned());
     }
-    let target = args.target.clone().unwrap_or_else(|| earlier.target.clone());
-    let mut campaign = campaign::draft(target, &args.app)?;
+    let target = args.target.clone().unwrap_or_else(|| earlier.target.clone().into());
+    let mut campaign = campaign::draft(target.url.clone(), &args.app)?;
+    ensure!(
+        campaign.plan.package().is_some() == earlier.package().is_some(),
+        "that run tested {}; --target must be an app of the same kind",
+        earlier.target
+    );
+    // A bug stays on its own platform if the flags name that one too.
+    let chosen = args.platforms.apply(&mut campaign)?;
+    for outfit in bugs.iter_mut().map(|bug| &mut bug.finding.outfit) {
+        if let Some(platform) = chosen.first().copied().filter(|_| !chosen.contains(&outfit.platform)) {
+            *outfit = Outfit { platform, ..*outfit }.fitted();
+        }
+    }
     ensure!(campaign.plan.signs_in || !earlier.signs_in, "that run signed in; pass its settings with --config");
     campaign.rechecks.clone_from(&bugs);
     consent::require(&campaign.plan, args.disposable)?;
     args.model.apply(&mut campaign).await?;
-    throng_worker::check_browser(args.headed).await?;
+    let machine = args.platforms.machine.machine(campaign.platforms(), args.headed).await?;
     let hint = "name a running copy of the app with --target (`throng demo --serve PORT` serves the demo)";
-    throng_worker::http::probe(&campaign).await.map_err(|error| anyhow::anyhow!("{error}, or {hint}"))?;
+    if campaign.plan.package().is_none() {
+        throng_worker::http::probe(&campaign).await.map_err(|error| anyhow::anyhow!("{error}, or {hint}"))?;
+    }
 
     let mut waiting: BTreeMap<BugId, Recheck> = bugs.into_iter().map(|bug| (bug.bug.clone(), bug)).collect();
     let (mut reproduced, mut fixed, mut broken) = (0, 0, 0);
@@ -92,7 +109,8 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         }
         Ok(())
     };
-    let (mut service, interrupted) = (Service::local(0, args.headed).await?, super::interruption()?);
+    let (mut service, interrupted) = (Service::local(0, machine).await?, super::interruption()?);
+    target.upload(&service, &mut campaign.plan).await?;
     service.submit(&campaign, &Gate::default()).await?;
     service.follow(&campaign.plan, Until::EndOrCancel, &interrupted, tell).await?;
     let unchecked = broken + waiting.len();

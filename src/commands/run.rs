@@ -13,32 +13,34 @@ use tracing::Instrument;
 use url::Url;
 
 use super::report::GateArgs;
-use crate::campaign::{self, AppArgs};
+use crate::campaign::{self, AppArgs, MatrixArgs, Target};
 use crate::collect::collect;
 use crate::follow::{Service, Until};
 use crate::model::ModelArgs;
+use crate::platforms::PlatformArgs;
 use crate::progress::Progress;
 use crate::{consent, files, resume};
 
 const DEFAULT_AGENTS: u32 = 9;
 const DEFAULT_DURATION: Duration = Duration::from_secs(60);
+const DEFAULT_DURATION_ON_ANDROID: Duration = Duration::from_secs(300);
 const DEFAULT_DURATION_WITH_STEPS: Duration = Duration::from_secs(3600);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The URL at which agents start
-    #[arg(value_parser = campaign::target)]
-    target: Url,
+    /// The URL at which agents start, android:PACKAGE, or the path of an APK
+    #[arg(value_parser = Target::parse)]
+    target: Target,
     #[command(flatten)]
     crowd: CrowdArgs,
 }
 
 #[derive(clap::Args)]
 pub struct CrowdArgs {
-    /// How many agents [default: 9, or one for each persona if there are more or all are characters]
+    /// How many agents [default: 9, or one for each persona or environment if there are more, or for each character]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_AGENTS)))]
     pub agents: Option<u32>,
-    /// The whole budget, confirmation included [default: 60s, or 1h with --steps]
+    /// The whole budget, confirmation included [default: 60s, 5m on Android, or 1h with --steps]
     #[arg(long, value_name = "TIME", value_parser = campaign::duration)]
     duration: Option<Duration>,
     /// Steps for each agent
@@ -81,14 +83,15 @@ pub struct CrowdArgs {
     /// How long to wait for a first worker, or for a coordinator that has gone [default: 5m]
     #[arg(long, value_name = "TIME", value_parser = campaign::duration, requires = "coordinator")]
     wait: Option<Duration>,
-    /// The browser that agents use
-    #[arg(long, value_parser = ["chromium"], default_value = "chromium")]
-    browser: String,
+    #[command(flatten)]
+    platforms: PlatformArgs,
     #[command(flatten)]
     model: ModelArgs,
     /// The personas of one of a study's campaigns, which keeps its trails and shares nothing.
     #[arg(skip)]
     pub studied: Option<Vec<Persona>>,
+    #[command(flatten)]
+    matrix: MatrixArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -104,14 +107,21 @@ enum Part {
 impl CrowdArgs {
     fn campaign(&self, target: Url, gate: &mut Gate) -> anyhow::Result<Campaign> {
         let mut campaign = campaign::draft(target, &self.app)?;
+        let platforms = self.platforms.apply(&mut campaign)?;
+        self.matrix.apply(&mut campaign, &platforms)?;
         let (plan, has) = (&mut campaign.plan, |part| !self.without.contains(&part));
-        let default_duration = if self.steps.is_some() { DEFAULT_DURATION_WITH_STEPS } else { DEFAULT_DURATION };
+        let default_duration = match (self.steps, plan.package()) {
+            (Some(_), _) => DEFAULT_DURATION_WITH_STEPS,
+            (None, Some(_)) => DEFAULT_DURATION_ON_ANDROID,
+            (None, None) => DEFAULT_DURATION,
+        };
         plan.duration_ms = self.duration.unwrap_or(default_duration).as_millis() as u64;
         (plan.steps, plan.task, plan.keeps_trails) = (self.steps, self.task.clone(), self.studied.is_some());
         plan.seed = self.seed.unwrap_or_else(|| rand::random::<u16>().into());
         plan.personas = self.studied.clone().map_or_else(|| files::personas(&self.persona), Ok)?;
         let explorers = plan.personas.len() - plan.characters().count();
-        plan.agents = (plan.personas.len() as u32).max(if explorers > 0 { DEFAULT_AGENTS } else { 0 });
+        let fewest = DEFAULT_AGENTS.max(plan.setting.environments.len() as u32);
+        plan.agents = (plan.personas.len() as u32).max(if explorers > 0 { fewest } else { 0 });
         if let Some(dir) = &self.resume {
             resume::take_over(dir, plan, gate, !self.persona.is_empty())?;
         }
@@ -125,6 +135,16 @@ impl CrowdArgs {
             .iter_mut()
             .flat_map(|persona| &mut persona.character)
             .for_each(|character| character.learn(&gate.triage));
+        for (agent, persona) in (0..plan.agents).zip(&plan.personas) {
+            let (limits, worn) = (persona.outfit(), plan.outfit_of(agent));
+            ensure!(
+                worn.uses == limits.uses && worn.network >= limits.network,
+                "the character {} ({}) cannot be played on {}; use Chromium too, or leave the character out",
+                persona.name,
+                limits.limits().join(", "),
+                worn.platform
+            );
+        }
         plan.parts = Parts {
             share: !self.no_share && self.studied.is_none(),
             forms: has(Part::Forms),
@@ -152,10 +172,12 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     run_crowd(args.target, &args.crowd).await
 }
 
-pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode> {
+pub async fn run_crowd(target: Target, args: &CrowdArgs) -> anyhow::Result<ExitCode> {
     let mut gate = args.gate.load()?;
-    let mut campaign = args.campaign(target, &mut gate)?;
-    campaign.rechecks = gate.baseline.iter().flat_map(Baseline::rechecks).collect();
+    let mut campaign = args.campaign(target.url.clone(), &mut gate)?;
+    // Another platform cannot tell whether a bug is fixed.
+    let (platforms, rechecks) = (campaign.platforms(), gate.baseline.iter().flat_map(Baseline::rechecks));
+    campaign.rechecks = rechecks.filter(|recheck| platforms.contains(&recheck.finding.outfit.platform)).collect();
     let out = args.out.clone().unwrap_or_else(|| Path::new("throng-runs").join(&campaign.plan.id));
     RunFolder::check_free(&out)?;
     consent::require(&campaign.plan, args.disposable)?;
@@ -163,20 +185,24 @@ pub async fn run_crowd(target: Url, args: &CrowdArgs) -> anyhow::Result<ExitCode
     args.model.apply(&mut campaign).await?;
 
     let began = Instant::now();
-    let remote = match &args.coordinator {
-        Some(address) => Some(Service::remote(address).await?),
-        None => throng_worker::check_browser(false).await.map(|_| None)?,
+    let flags = &args.platforms.machine;
+    let mut service = match &args.coordinator {
+        Some(address) => {
+            flags.check_remote()?;
+            Service::remote(address).await?
+        }
+        None => {
+            let slots = campaign.plan.agents.min(throng_worker::slots_for_memory());
+            Service::local(slots, flags.machine(platforms, false).await?).await?
+        }
     };
     // Workers elsewhere may reach an app that this machine cannot.
-    if remote.is_none() || campaign.plan.target_is_loopback() {
+    if campaign.plan.package().is_none() && (args.coordinator.is_none() || campaign.plan.target_is_loopback()) {
         http::probe(&campaign).await?;
     }
     http::reset_data(&campaign.plan.target, &campaign.config).await?;
+    target.upload(&service, &mut campaign.plan).await?;
     let interrupted = super::interruption()?;
-    let mut service = match remote {
-        Some(service) => service,
-        None => Service::local(campaign.plan.agents.min(throng_worker::slots_for_memory()), false).await?,
-    };
     service.wait = args.wait.unwrap_or(service.wait);
     let asked_for = campaign.plan.clone();
     // Slow preparations come out of the budget.

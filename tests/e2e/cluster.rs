@@ -126,6 +126,7 @@ fn a_worker_refuses_a_loopback_target_from_another_host() {
         signs_in: false,
         model: None,
         keeps_trails: false,
+        setting: Default::default(),
     };
     let watch = WatchRequest { campaign: plan.id.clone(), ..Default::default() };
     let campaign = Campaign { plan, config: Default::default(), host: "elsewhere".to_owned(), rechecks: Vec::new() };

@@ -12,6 +12,7 @@ use crate::crowd::Crowd;
 use crate::driver::Pace;
 use crate::http;
 use crate::login::account_for;
+use crate::platform::Claim;
 use crate::replay::{Proof, Replay, replay, staying_power};
 use crate::session::{Session, SessionError};
 use crate::shrink::Shrinker;
@@ -20,10 +21,53 @@ use crate::shrink::Shrinker;
 const REPLAYS_FOR_A_RATE: u32 = 4;
 const TIME_FOR_A_RATE: Duration = Duration::from_secs(10);
 const REPLAYS_OF_A_STEADY_FAULT: u32 = 3;
+const MAX_FAILURES: u32 = 2;
 
-async fn session_for(crowd: &Arc<Crowd>, finding: &Finding, user: &str) -> Result<Session, SessionError> {
-    let account = account_for(crowd.scope.config.login.as_ref(), finding.role.as_deref(), 0);
-    Session::new(Arc::clone(crowd), format!("{user}-{}", finding.signature.id()), account).await
+/// Does some replays of a finding in a session of their own. A driver that fails, as an unplugged device does, says
+/// nothing about the app, so they start over with another.
+async fn in_session<T>(
+    crowd: &Arc<Crowd>,
+    finding: &Finding,
+    (user, claim): (&str, Claim),
+    work: &mut impl Replays<Outcome = T>,
+) -> Result<T, SessionError> {
+    let (platform, mut failures) = (finding.outfit.platform, 0);
+    let (user, login) = (format!("{user}-{}", finding.signature.id()), crowd.scope.config.login.as_ref());
+    loop {
+        let attempt = async {
+            let seat = crowd.drivers.seat(platform, claim).await?;
+            let account = account_for(login, finding.role.as_deref(), 0);
+            let mut session = Session::new(Arc::clone(crowd), user.clone(), account, finding.outfit).await?;
+            let outcome = work.run(&mut session, finding).await?;
+            let crowd = Arc::clone(crowd);
+            tokio::spawn(async move {
+                crowd.drivers.give_back(platform, session.driver).await;
+                drop(seat);
+            });
+            Ok(outcome)
+        };
+        match attempt.await {
+            Err(SessionError::Driver(_)) if failures < MAX_FAILURES => failures += 1,
+            ended => return ended,
+        }
+    }
+}
+
+trait Replays {
+    type Outcome;
+
+    async fn run(&mut self, session: &mut Session, finding: &Finding) -> Result<Self::Outcome, SessionError>;
+}
+
+/// One careful replay.
+struct Once;
+
+impl Replays for Once {
+    type Outcome = Replay;
+
+    async fn run(&mut self, session: &mut Session, finding: &Finding) -> Result<Replay, SessionError> {
+        replay(session, &finding.trail, finding, Pace::Careful).await
+    }
 }
 
 pub async fn confirm(crowd: Arc<Crowd>, round: u32, finding: Finding) {
@@ -37,17 +81,13 @@ pub async fn confirm(crowd: Arc<Crowd>, round: u32, finding: Finding) {
         filmstrip: Vec::new(),
     };
     let mut confirming = Confirming { crowd: Arc::clone(&crowd), result };
-    let work = async {
-        let mut session = session_for(&crowd, &finding, "confirm").await?;
-        confirming.run(&mut session, &finding).await.map(|()| session.driver)
-    };
+    let claim = if finding.kind().is_heuristic() { Claim::Suspicion } else { Claim::Error };
+    let work = in_session(&crowd, &finding, ("confirm", claim), &mut confirming);
     let ended = tokio::time::timeout(crowd.until(crowd.plan.duration_ms), work).await;
     confirming.result.at_ms = crowd.now_ms();
     crowd.outbox.record(&Record::Confirmation(Box::new(confirming.result)));
-    match ended {
-        Ok(Ok(driver)) => crowd.give_back(driver).await,
-        Ok(Err(error)) => tracing::debug!(%error, "a sighting could not be replayed"),
-        Err(_) => {}
+    if let Ok(Err(error)) = ended {
+        tracing::debug!(%error, "a sighting could not be replayed");
     }
 }
 
@@ -56,9 +96,14 @@ struct Confirming {
     result: Confirmation,
 }
 
-impl Confirming {
+impl Replays for Confirming {
+    type Outcome = ();
+
     /// Finds a trail that shows the fault, shrinks it, and proves the result with a careful replay.
     async fn run(&mut self, session: &mut Session, sighting: &Finding) -> Result<(), SessionError> {
+        if self.result.reproduced > 0 {
+            return Ok(());
+        }
         let is_heuristic = sighting.kind().is_heuristic();
         let (mut found, mut replay_time) = (None::<Proof>, Duration::ZERO);
         for trail in &self.crowd.approaches.trails_to(sighting) {
@@ -105,7 +150,9 @@ impl Confirming {
         self.result.replays += 1;
         self.rate(session, &unshrunk, sighting).await
     }
+}
 
+impl Confirming {
     /// One careful replay. If it shows the fault, this trail is the bug's.
     async fn prove(&mut self, session: &mut Session, trail: &[Step], sighting: &Finding) -> Result<bool, SessionError> {
         let proof = replay(session, trail, sighting, Pace::Careful).await?.proof();
@@ -157,8 +204,7 @@ pub async fn recheck(crowd: Arc<Crowd>, Recheck { bug, finding }: Recheck) {
         if crowd.plan.agents == 0 {
             http::reset_data(&crowd.plan.target, &crowd.scope.config).await.map_err(|error| error.to_string())?;
         }
-        let mut session = session_for(&crowd, &finding, "replay").await.map_err(|error| error.to_string())?;
-        replay(&mut session, &finding.trail, &finding, Pace::Careful).await.map_err(|error| error.to_string())
+        in_session(&crowd, &finding, ("replay", Claim::Error), &mut Once).await.map_err(|error| error.to_string())
     };
     let outcome = match tokio::time::timeout(crowd.until(crowd.plan.duration_ms), work).await {
         Ok(Ok(Replay::Reproduced(proof))) => Replayed::Reproduced(Box::new(proof.finding)),

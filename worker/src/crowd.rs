@@ -5,23 +5,24 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use throng_proto::access::Client;
 use throng_proto::document::{self, Unreadable};
 use throng_shared::campaign::{Campaign, Plan};
+use throng_shared::environment::Platform;
 use throng_shared::key::Key;
 use throng_shared::record::{Notice, Record};
 
 use crate::brain::Map;
 use crate::capacity::{self, TURNS, Turn};
-use crate::driver::chromium::Pool;
-use crate::driver::{self, Driver};
+
 use crate::guard::{Accounts, Pacer, Scope, Secrets};
 use crate::login::Logins;
 use crate::model::Model;
 use crate::outbox::Outbox;
+use crate::platform::{Drivers, Machine, Venue};
 use crate::shortcut::Approaches;
 use crate::source_map::SourceMaps;
 
-const MAX_SPARES: usize = 5;
 const LONG_WAIT: Duration = Duration::from_secs(1);
 const GLIMPSE_INTERVAL_MS: u64 = 300;
 
@@ -29,6 +30,7 @@ pub struct Crowd {
     pub plan: Plan,
     pub scope: Arc<Scope>,
     pub outbox: Arc<Outbox>,
+    pub drivers: Drivers,
     pub accounts: Accounts,
     pub pacer: Pacer,
     pub logins: Logins,
@@ -38,8 +40,8 @@ pub struct Crowd {
     pub map: Arc<Mutex<Map>>,
     /// Set only if the user named one.
     pub model: Option<Model>,
-    /// How long each agent may explore while others wait for a slot.
-    pub turn_ms: AtomicU64,
+    /// How long each agent may explore while others wait for a slot, by platform.
+    pub turns_ms: [AtomicU64; Platform::ALL.len()],
     /// Held for reading during each step that may write, and for writing by a replay that must be alone.
     pub floor: tokio::sync::RwLock<()>,
     pub checks_waiting: AtomicU32,
@@ -50,19 +52,17 @@ pub struct Crowd {
     last_glimpse_ms: AtomicU64,
     started: Instant,
     elapsed_before: Duration,
-    headed: bool,
-    /// Drivers with warm caches, left by finished replays for the next.
-    spares: Mutex<Vec<Box<dyn Driver>>>,
-    browsers: Arc<Pool>,
 }
 
 impl Crowd {
-    pub fn new(campaign: Campaign, elapsed: Duration, headed: bool) -> Self {
+    pub fn new(campaign: Campaign, elapsed: Duration, machine: Machine, coordinator: Option<Client>) -> Self {
         let outbox = Arc::new(Outbox::new(Secrets::new(&campaign.config)));
         let scope = Arc::new(Scope::new(&campaign, Arc::clone(&outbox)));
+        let venue =
+            Venue { plan: campaign.plan.clone(), scope: Arc::clone(&scope), outbox: Arc::clone(&outbox), apk: None };
         Self {
             model: Model::of_crowd(&campaign, Arc::clone(&outbox), elapsed),
-            browsers: Pool::new(Arc::clone(&scope), headed),
+            drivers: Drivers::new(machine, venue, coordinator),
             scope,
             accounts: Accounts::new(&campaign.config),
             pacer: Pacer::default(),
@@ -71,7 +71,7 @@ impl Crowd {
             source_maps: SourceMaps::default(),
             sight: Default::default(),
             map: Arc::new(Mutex::new(Map::shared_through(Arc::clone(&outbox)))),
-            turn_ms: AtomicU64::new(u64::MAX),
+            turns_ms: Platform::ALL.map(|_| AtomicU64::new(u64::MAX)),
             floor: tokio::sync::RwLock::default(),
             checks_waiting: AtomicU32::default(),
             is_watched: AtomicBool::default(),
@@ -79,9 +79,6 @@ impl Crowd {
             last_glimpse_ms: AtomicU64::default(),
             started: Instant::now(),
             elapsed_before: elapsed,
-            headed,
-            spares: Mutex::default(),
-
             plan: campaign.plan,
             outbox,
         }
@@ -98,7 +95,7 @@ impl Crowd {
     }
 
     pub fn is_headed(&self) -> bool {
-        self.headed
+        self.drivers.machine.is_headed
     }
 
     pub fn has_checks_waiting(&self) -> bool {
@@ -134,21 +131,5 @@ impl Crowd {
 
     pub fn notice(&self, about: &str, notice: Notice) {
         self.outbox.record_once(Key::of("notice").and(about), || Record::Notice(notice));
-    }
-
-    pub async fn driver(&self, user: String) -> driver::Result<Box<dyn Driver>> {
-        let spare = self.spares.lock().pop();
-        let mut driver = match spare {
-            Some(spare) => spare,
-            None => self.browsers.driver().await?,
-        };
-        driver.assign(user);
-        Ok(driver)
-    }
-
-    pub async fn give_back(&self, mut driver: Box<dyn Driver>) {
-        if self.spares.lock().len() < MAX_SPARES && driver.reset(driver::Pace::Hasty).await.is_ok() {
-            self.spares.lock().push(driver);
-        }
     }
 }

@@ -9,7 +9,8 @@ use futures::future::{BoxFuture, try_join_all};
 use parking_lot::Mutex;
 use throng_proto::access::Client;
 use throng_proto::{Description, Image, LEASE_TERM, Lease, LeaseRef, document, retry, trace};
-use throng_shared::campaign::Assignment;
+use throng_shared::campaign::{Assignment, Sort};
+use throng_shared::environment::Platform;
 use throng_shared::record::{AgentState, Progress, Record};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
@@ -20,6 +21,7 @@ use tracing::Instrument;
 use crate::agent::Agent;
 use crate::check;
 use crate::crowd::Crowd;
+use crate::platform::Machine;
 
 pub const BEAT: Duration = Duration::from_millis(150);
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
@@ -39,7 +41,8 @@ pub struct Engagement {
 
 struct Held {
     lease: LeaseRef,
-    explores: bool,
+    platform: Platform,
+    sort: Sort,
     task: JoinHandle<()>,
 }
 
@@ -50,10 +53,10 @@ impl Drop for Held {
 }
 
 impl Engagement {
-    pub fn new(description: Description, headed: bool) -> Result<Self, Status> {
+    pub fn new(description: Description, machine: Machine, client: Client) -> Result<Self, Status> {
         let (campaign, elapsed) = (document::decode(&description.campaign)?, description.elapsed_ms);
         Ok(Self {
-            crowd: Arc::new(Crowd::new(campaign, Duration::from_millis(elapsed), headed)),
+            crowd: Arc::new(Crowd::new(campaign, Duration::from_millis(elapsed), machine, Some(client))),
             trace: description.trace,
             held: Mutex::default(),
             renewed: Mutex::new(Instant::now()),
@@ -61,11 +64,9 @@ impl Engagement {
         })
     }
 
-    /// How many explorers and how many checkers are at work.
-    pub fn load(&self) -> (u32, u32) {
-        let held = self.held.lock();
-        let explorers = held.iter().filter(|held| held.explores).count();
-        (explorers as u32, (held.len() - explorers) as u32)
+    /// The platform and the sort of each assignment that it holds.
+    pub fn load(&self) -> Vec<(Platform, Sort)> {
+        self.held.lock().iter().map(|held| (held.platform, held.sort)).collect()
     }
 
     /// While its own leases may have lapsed, a worker that asked for more would get those, and start them over.
@@ -75,11 +76,11 @@ impl Engagement {
 
     pub fn start(&self, lease: Lease) -> Result<(), Status> {
         let (id, crowd) = (lease.id.unwrap_or_default(), Arc::clone(&self.crowd));
-        let assignment = document::decode(&lease.assignment)?;
-        let explores = matches!(assignment, Assignment::Explore { .. });
+        let assignment: Assignment = document::decode(&lease.assignment)?;
+        let (platform, sort) = (assignment.platform(&crowd.plan), assignment.sort());
         let work: BoxFuture<'static, ()> = match assignment {
             // An agent whose turn comes too late has nothing to report, unless it was at work on a worker that was lost.
-            Assignment::Explore { agent } if crowd.until(crowd.plan.exploration_ms()).is_zero() => {
+            Assignment::Explore { agent } if self.is_past_exploring() => {
                 let (at_ms, (tally, environment)) = (crowd.now_ms(), Default::default());
                 let progress = Progress {
                     agent,
@@ -108,16 +109,20 @@ impl Engagement {
         };
         let span = tracing::info_span!("assignment", id = id.assignment, attempt = id.attempt);
         let task = tokio::spawn(work.instrument(trace::under(&self.trace, span)));
-        self.held.lock().push(Held { lease: id, explores, task });
+        self.held.lock().push(Held { lease: id, platform, sort, task });
         Ok(())
     }
 
-    /// Gives back the explorer that started last, to make room for another campaign.
-    pub fn give_way(&self) {
+    /// Gives back the assignment of this kind that started last, and says whether there was one.
+    pub fn give_way(&self, is_meant: impl Fn(Platform, Sort) -> bool) -> bool {
         let mut held = self.held.lock();
-        if let Some(last) = held.iter().rposition(|held| held.explores && !held.task.is_finished()) {
-            self.crowd.outbox.unsent.lock().release(held.remove(last).lease.clone());
-        }
+        let last = held.iter().rposition(|held| is_meant(held.platform, held.sort) && !held.task.is_finished());
+        last.map(|last| self.crowd.outbox.unsent.lock().release(held.remove(last).lease.clone())).is_some()
+    }
+
+    /// Its explorers then only sign off.
+    pub fn is_past_exploring(&self) -> bool {
+        self.crowd.until(self.crowd.plan.exploration_ms()).is_zero()
     }
 
     /// Stops every assignment and gives it back, so that another worker can take it at once.
@@ -182,7 +187,9 @@ impl Engagement {
         }
 
         self.held.lock().retain(|held| !reply.lost.contains(&held.lease));
-        crowd.turn_ms.store(reply.turn_ms.unwrap_or(u64::MAX), Ordering::Relaxed);
+        for (platform, turn_ms) in Platform::ALL.iter().zip(&crowd.turns_ms) {
+            turn_ms.store(reply.turns_ms.get(&platform.to_string()).copied().unwrap_or(u64::MAX), Ordering::Relaxed);
+        }
         crowd.checks_waiting.store(reply.checks_waiting, Ordering::Relaxed);
         crowd.is_watched.store(reply.watched, Ordering::Relaxed);
         *facts_cursor = reply.facts_cursor;

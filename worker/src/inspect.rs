@@ -11,6 +11,7 @@ use throng_shared::trail::Step;
 use crate::crowd::Crowd;
 use crate::driver::{DriverError, Pace};
 use crate::login::account_for;
+use crate::platform::{Equipment, Machine};
 use crate::session::{Session, SessionError};
 
 #[derive(Serialize, serde::Deserialize)]
@@ -34,9 +35,11 @@ pub struct Inspected {
 
 /// Opens the campaign's target, signed in if its settings say so, and uses nothing on it.
 pub async fn inspect(campaign: Campaign) -> Result<Inspection, SessionError> {
-    let crowd = Arc::new(Crowd::new(campaign, Duration::ZERO, false));
+    let outfit = campaign.plan.outfit_of(0);
+    let machine = Machine::new([outfit.platform], &Equipment::default());
+    let crowd = Arc::new(Crowd::new(campaign, Duration::ZERO, machine, None));
     let account = account_for(crowd.scope.config.login.as_ref(), None, 0);
-    let mut session = Session::new(Arc::clone(&crowd), "inspect".to_owned(), account).await?;
+    let mut session = Session::new(Arc::clone(&crowd), "inspect".to_owned(), account, outfit).await?;
     session.restart(Pace::Careful).await?;
     session.take(Step::open(&crowd.scope.starts[0], "")).await?.map_err(|why| DriverError::Refused("the page", why))?;
     let findings = session.scrutinise().await.into_iter().map(|finding| finding.title).collect();

@@ -15,6 +15,7 @@ pub mod model;
 mod oracle;
 mod outbox;
 mod path;
+pub mod platform;
 pub mod proposals;
 mod replay;
 mod session;
@@ -29,6 +30,7 @@ mod worker;
 pub use capacity::{default_slots, is_overloaded, slots_for_memory};
 pub use driver::chromium::{check_browser, find as find_browser};
 pub use inspect::{Inspection, inspect};
+pub use platform::{Equipment, Grid, Machine};
 pub use worker::Worker;
 
 /// Tells one machine's loopback addresses from another's.

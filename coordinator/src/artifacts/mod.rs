@@ -106,4 +106,23 @@ impl Artifacts {
         let path = Path::from_iter([campaign, IMAGES, ImageId::of(&jpeg).as_str()]);
         promptly(self.objects.put(&path, jpeg.into())).await.map(drop)
     }
+
+    pub(crate) async fn part(&self, campaign: &str, index: u32) -> Result<Bytes, Status> {
+        self.read(part_path(campaign, index)).await
+    }
+
+    pub(crate) async fn put_part(&self, campaign: &str, index: u32, content: Bytes) -> Result<(), Status> {
+        promptly(self.objects.put(&part_path(campaign, index), content.into())).await.map(drop)
+    }
+
+    /// An APK is of no use once its campaign has ended. Another coordinator may have deleted it already.
+    pub(crate) async fn delete_parts(&self, campaign: &str, count: u32) {
+        for index in 0..count {
+            promptly(self.objects.delete(&part_path(campaign, index))).await.ok();
+        }
+    }
+}
+
+fn part_path(campaign: &str, index: u32) -> Path {
+    Path::from_iter([campaign, &format!("apk-part-{index}")])
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use throng_shared::environment::Outfit;
 use throng_shared::report::{Bug, BugStep, History};
 use throng_shared::route;
 use throng_shared::signature::BugId;
@@ -42,12 +43,7 @@ fn describe(ledger: &Ledger, group: &Group<'_>, gate: &Gate, gates: bool) -> Bug
         first_seen_ms: seen().map(|seen| seen.first_ms).min(),
         url: finding.url.clone(),
         role: finding.role.clone(),
-        environment: browser
-            .map(|agent| match agent.environment.contains('×') {
-                true => finding.outfit.environment(&agent.environment),
-                false => agent.environment.clone(),
-            })
-            .unwrap_or_default(),
+        environment: browser.map(|agent| describe_environment(finding.outfit, &agent.environment)).unwrap_or_default(),
         outfit: finding.outfit,
         starts_at_target,
         steps: steps(group.best, starts_at_target.into()),
@@ -57,6 +53,10 @@ fn describe(ledger: &Ledger, group: &Group<'_>, gate: &Gate, gates: bool) -> Bug
         signature: group.signature.clone(),
         aliases: group.aliases(),
     }
+}
+
+fn describe_environment(outfit: Outfit, like: &str) -> String {
+    if like.contains('×') && outfit.platform.is_browser() { outfit.environment(like) } else { like.to_owned() }
 }
 
 /// Opening the target is where a trail starts, and so not one of its steps.

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use throng_proto::document;
-use throng_shared::campaign::Assignment;
+use throng_shared::campaign::{Assignment, Plan};
 use throng_shared::finding::Finding;
 use throng_shared::key::Key;
 use throng_shared::record::Record;
 use throng_shared::signature::BugId;
 use tonic::Status;
 
+use super::lane;
 use crate::store::{Store, Work};
 
 /// A sighting that does not replay may have depended on luck, so later ones get a chance.
@@ -38,7 +39,8 @@ struct Rounds {
 impl FollowUp {
     /// Reads the log to its first `results` entries at least, and queues what they call for. A call
     /// that fails or is dropped is made up for by the next.
-    pub async fn catch_up(&mut self, store: &dyn Store, campaign: &str, results: u64) -> Result<(), Status> {
+    pub async fn catch_up(&mut self, store: &dyn Store, plan: &Plan, results: u64) -> Result<(), Status> {
+        let campaign = &plan.id;
         while self.cursor < results {
             let page = store.results(campaign, self.cursor).await?;
             if page.is_empty() {
@@ -46,7 +48,7 @@ impl FollowUp {
             }
             for record in page {
                 let assignment = self.read(document::decode(&record)?);
-                self.unoffered.extend(assignment.as_ref().map(Work::from));
+                self.unoffered.extend(assignment.iter().map(|assignment| lane::work(assignment, plan)));
                 self.cursor += 1;
             }
         }

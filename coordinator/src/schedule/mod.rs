@@ -4,9 +4,11 @@
 
 mod blocker;
 mod follow_up;
+mod lane;
 mod share;
 mod tend;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -18,15 +20,18 @@ use serde_json::value::RawValue;
 use throng_proto::{
     Batch, BatchReply, Bytes, Description, MAX_DOCUMENT_BYTES, SubmitRequest, WorkerStatus, document, host_offer, trace,
 };
-use throng_shared::campaign::{Assignment, Campaign, MAX_AGENTS, MAX_DURATION, Plan};
+use throng_shared::campaign::{Campaign, MAX_AGENTS, MAX_DURATION, Plan, Sort};
+use throng_shared::environment::{MAX_ENVIRONMENTS, Platform};
 use throng_shared::record::{Ending, FORMAT, Record};
 use tokio::sync::Notify;
 use tonic::Status;
 
 use self::follow_up::FollowUp;
+pub use self::lane::Lane;
+
 use crate::metrics::Reading;
 use crate::report::Gate;
-use crate::store::{Backlog, Document, Opening, Queue, State, Store, Work};
+use crate::store::{Backlog, Document, Opening, State, Store};
 use crate::{Artifacts, Seal};
 
 const MAX_OPEN_CAMPAIGNS: usize = 200;
@@ -49,7 +54,9 @@ pub struct Scheduler {
 pub struct Terms {
     pub plan: Plan,
     pub gate: Box<RawValue>,
-    needs: Vec<String>,
+    platforms: BTreeSet<Platform>,
+    /// What its workers must offer for a loopback target to be the same app.
+    host: Option<String>,
     wait_ms: u64,
     is_sealed: bool,
     trace: String,
@@ -60,13 +67,6 @@ struct View {
     /// At most a moment old.
     state: Mutex<State>,
     follow_up: tokio::sync::Mutex<FollowUp>,
-}
-
-impl From<&Assignment> for Work {
-    fn from(assignment: &Assignment) -> Self {
-        let queue = if matches!(assignment, Assignment::Explore { .. }) { Queue::Explore } else { Queue::Check };
-        Self { queue, id: assignment.id(), document: document::encode(assignment) }
-    }
 }
 
 /// An id goes into keys and paths.
@@ -90,6 +90,9 @@ impl Scheduler {
             let limits = format!("a campaign needs a persona, and has at most {MAX_AGENTS} agents and 7 days");
             return Err(Status::invalid_argument(limits));
         }
+        if plan.setting.environments.len() > MAX_ENVIRONMENTS {
+            return Err(Status::invalid_argument(format!("a campaign has at most {MAX_ENVIRONMENTS} environments")));
+        }
         if self.views.len() >= MAX_OPEN_CAMPAIGNS && !self.views.contains_key(id) {
             let limit = format!("{MAX_OPEN_CAMPAIGNS} campaigns are open already; cancel one, or try again later");
             return Err(Status::resource_exhausted(limit));
@@ -99,22 +102,21 @@ impl Scheduler {
         }
         let seal = self.seal.as_ref().filter(|_| campaign.has_secrets());
         let gate: Gate = if request.gate.is_empty() { Gate::default() } else { document::decode(&request.gate)? };
-        let host = plan.target_is_loopback().then(|| host_offer(&campaign.host));
+
         let terms = Terms {
             plan: plan.clone(),
             gate: serde_json::value::to_raw_value(&gate).expect("a gate is plain data"),
-            needs: plan.needs().into_iter().chain(host).collect(),
+            platforms: campaign.platforms(),
+            host: plan.target_is_loopback().then(|| host_offer(&campaign.host)),
             wait_ms: request.wait_ms,
             is_sealed: seal.is_some(),
             trace: trace::current(),
         };
-        let explorers = (0..plan.agents).map(|agent| Assignment::Explore { agent });
-        let rechecks = campaign.rechecks.iter().map(|recheck| Assignment::Recheck(Box::new(recheck.clone())));
         let opening = Opening {
             terms: document::encode(&terms),
             campaign: seal.map_or_else(|| request.campaign.clone(), |seal| seal.close(id, &request.campaign)),
             first_result: document::encode(&Record::Started { format: FORMAT, plan: Box::new(plan.clone()) }),
-            work: explorers.chain(rechecks).map(|assignment| Work::from(&assignment)).collect(),
+            work: campaign.assignments().map(|assignment| lane::work(&assignment, plan)).collect(),
         };
         let first = opening.first_result.clone();
         self.store.create(id, opening).await?;
@@ -154,8 +156,10 @@ impl Scheduler {
         let mut reply = self.store.exchange(batch).await?;
         self.records_received.fetch_add(records as u64, Ordering::Relaxed);
         if let Some(view) = view {
-            reply.turn_ms = self.turn_ms(&view);
-            reply.checks_waiting = view.backlog(Queue::Check).waiting;
+            for platform in view.terms.platforms.iter().copied() {
+                reply.turns_ms.extend(self.turn_ms(&view, platform).map(|turn| (platform.to_string(), turn)));
+            }
+            reply.checks_waiting = view.total(Sort::Check).waiting;
         }
         Ok(reply)
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use throng_proto::{Batch, Bytes, document, trace};
+use throng_shared::environment::Platform;
 use throng_shared::record::{Ending, Notice, Record};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -13,7 +14,7 @@ use tonic::{Code, Status};
 use tracing::Instrument;
 
 use super::{Scheduler, View, ended};
-use crate::store::{Backlog, State, StoreError};
+use crate::store::{Backlog, QUEUES, State, StoreError};
 
 const SURVEY_INTERVAL: Duration = Duration::from_millis(500);
 const TEND_INTERVAL: Duration = Duration::from_millis(80);
@@ -26,7 +27,7 @@ const BUSY_WORKERS: Duration = Duration::from_secs(5);
 /// Past its budget, a campaign with assignments outstanding ends once no result has come for this long.
 const GRACE: Duration = Duration::from_millis(1500);
 const LONGEST_OVERTIME: Duration = Duration::from_secs(60);
-const IDLE: [Backlog; 2] = [Backlog { waiting: 0, leased: 0 }; 2];
+const IDLE: [Backlog; QUEUES] = [Backlog { waiting: 0, leased: 0 }; QUEUES];
 
 /// One coordinator's attention to one campaign.
 struct Tender {
@@ -115,7 +116,7 @@ impl Tender {
 
         *view.state.lock() = state;
         let results = state.results;
-        view.follow_up.lock().await.catch_up(&*scheduler.store, &self.id, results).await?;
+        view.follow_up.lock().await.catch_up(&*scheduler.store, &view.terms.plan, results).await?;
         if self.latest.0 != results || state.backlog == IDLE {
             // The queues count only as they are after all that these results call for has been offered.
             state = scheduler.store.campaign(&self.id).await?;
@@ -146,9 +147,9 @@ impl Tender {
 
     async fn wait_for_a_worker(&mut self, view: &View, state: &State) -> Result<(), Status> {
         let wait = Duration::from_millis(view.terms.wait_ms);
-        let (reason, patience) = match self.scheduler.workers.lock().iter().any(|worker| view.suits(worker)) {
-            true => ("every worker that could serve the campaign is busy".to_owned(), BUSY_WORKERS),
-            false => (no_worker(view), NO_WORKER),
+        let (reason, patience) = match view.unserved(self.scheduler.workers.lock().iter()) {
+            None => ("every worker that could serve the campaign is busy".to_owned(), BUSY_WORKERS),
+            Some(platform) => (no_worker(view, platform), NO_WORKER),
         };
         let is_over = state.age > wait.max(NO_WORKER) && !state.is_recovering;
         if !self.has_said_why_it_waits && (state.age > patience || is_over) {
@@ -166,6 +167,7 @@ impl Tender {
     /// The store may forget a campaign only once its run folder is whole.
     async fn archive(&self, view: &View, state: &State) -> Result<(), Status> {
         let Scheduler { store, artifacts, retention, .. } = &*self.scheduler;
+        artifacts.delete_parts(&self.id, view.terms.plan.setting.apk_parts).await;
         let Some(retention) = *retention else { return std::future::pending().await };
         let archived = artifacts.archive(&**store, &self.id, state.results, &view.terms.gate).await;
         // A bucket that is not found must not pass for a campaign that is gone.
@@ -177,10 +179,11 @@ impl Tender {
     }
 }
 
-fn no_worker(view: &View) -> String {
-    let needs = format!("no worker offers {}", view.terms.needs.join(" and "));
-    match view.terms.plan.target_is_loopback() {
-        true => format!("{needs} (a worker on another host refuses a loopback target)"),
-        false => needs,
+fn no_worker(view: &View, platform: Platform) -> String {
+    match &view.terms.host {
+        Some(host) => {
+            format!("no worker offers {platform} and {host} (a worker on another host refuses a loopback target)")
+        }
+        None => format!("no worker offers {platform}"),
     }
 }

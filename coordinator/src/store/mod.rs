@@ -35,12 +35,8 @@ impl From<StoreError> for tonic::Status {
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
-/// Indexes the arrays that hold something for each queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Queue {
-    Explore,
-    Check,
-}
+/// How many queues a campaign has. The scheduler says what each is for.
+pub const QUEUES: usize = crate::schedule::Lane::COUNT;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Document {
@@ -53,7 +49,7 @@ pub enum Document {
 /// An assignment as it waits in a queue.
 #[derive(Clone, Debug)]
 pub struct Work {
-    pub queue: Queue,
+    pub queue: usize,
     pub id: String,
     pub document: Bytes,
 }
@@ -79,7 +75,7 @@ pub struct State {
     pub is_recovering: bool,
     /// The length of the results log.
     pub results: u64,
-    pub backlog: [Backlog; 2],
+    pub backlog: [Backlog; QUEUES],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,7 +103,7 @@ pub trait Store: Send + Sync {
     /// Queues the assignments whose ids were never offered.
     async fn offer(&self, campaign: &str, work: Vec<Work>) -> Result<()>;
     /// Leases up to so many waiting assignments from each queue, oldest first, each as a new attempt.
-    async fn lease(&self, campaign: &str, counts: [u32; 2]) -> Result<Vec<(LeaseRef, Bytes)>>;
+    async fn lease(&self, campaign: &str, counts: &[u32]) -> Result<Vec<(LeaseRef, Bytes)>>;
     /// Appends the records and facts that the logs do not hold yet. Completes, releases and renews each lease that no
     /// later attempt has replaced. Fills in the reply, apart from its advice on turns and waiting checks.
     async fn exchange(&self, batch: Batch) -> Result<BatchReply>;

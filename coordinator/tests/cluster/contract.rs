@@ -46,7 +46,7 @@ on_both_stores! {
     workers_watchers_and_the_artifact_store_are_known_to_all: LONG_TERM,
 }
 
-pub fn work(queue: Queue, id: &str) -> Work {
+pub fn work(queue: usize, id: &str) -> Work {
     Work { queue, id: id.to_owned(), document: format!("do {id}").into() }
 }
 
@@ -59,13 +59,13 @@ fn batch() -> Batch {
 }
 
 async fn open_and_lease(store: &dyn Store) -> LeaseRef {
-    store.create("c", opening(vec![work(Queue::Explore, "a")])).await.unwrap();
+    store.create("c", opening(vec![work(0, "a")])).await.unwrap();
     assert_eq!(store.campaign("c").await.unwrap().elapsed, None);
-    store.lease("c", [5, 5]).await.unwrap().remove(0).0
+    store.lease("c", &[5, 5]).await.unwrap().remove(0).0
 }
 
 async fn explorers(store: &dyn Store) -> (u32, u32) {
-    let Backlog { waiting, leased } = store.campaign("c").await.unwrap().backlog[Queue::Explore as usize];
+    let Backlog { waiting, leased } = store.campaign("c").await.unwrap().backlog[0];
     (waiting, leased)
 }
 
@@ -98,7 +98,7 @@ async fn logs_are_read_in_pages_that_fit_a_message(store: &dyn Store) {
 
 async fn a_late_attempt_keeps_its_records_and_can_neither_renew_nor_complete(store: &dyn Store) {
     let late = open_and_lease(store).await;
-    let (current, _) = eventually("the lease lapses", async || store.lease("c", [5, 5]).await.unwrap().pop()).await;
+    let (current, _) = eventually("the lease lapses", async || store.lease("c", &[5, 5]).await.unwrap().pop()).await;
     assert_eq!((late.attempt, current.attempt), (1, 2));
     assert!(store.campaign("c").await.unwrap().elapsed.unwrap() > SHORT_TERM * 9 / 10);
 
@@ -109,18 +109,18 @@ async fn a_late_attempt_keeps_its_records_and_can_neither_renew_nor_complete(sto
     assert_eq!(explorers(store).await, (0, 1));
 
     store.exchange(Batch { completed: vec![current], ..batch() }).await.unwrap();
-    store.offer("c", vec![work(Queue::Explore, "a")]).await.unwrap();
+    store.offer("c", vec![work(0, "a")]).await.unwrap();
     assert_eq!(explorers(store).await, (0, 0));
 }
 
 async fn an_outage_longer_than_a_lease_costs_no_lease(store: &dyn Store) {
     open_and_lease(store).await;
-    store.offer("c", vec![work(Queue::Explore, "given back")]).await.unwrap();
-    let released = vec![store.lease("c", [1, 0]).await.unwrap().remove(0).0];
+    store.offer("c", vec![work(0, "given back")]).await.unwrap();
+    let released = vec![store.lease("c", &[1, 0]).await.unwrap().remove(0).0];
     store.exchange(Batch { released, ..batch() }).await.unwrap();
 
     tokio::time::sleep(SHORT_TERM * 5 / 4).await;
-    let leased = store.lease("c", [5, 5]).await.unwrap();
+    let leased = store.lease("c", &[5, 5]).await.unwrap();
     assert_eq!(leased.iter().map(|(lease, _)| &lease.assignment).collect::<Vec<_>>(), ["given back"]);
     assert!(store.campaign("c").await.unwrap().is_recovering);
     eventually("silent leases lapse after all", async || (explorers(store).await == (2, 0)).then_some(())).await;

@@ -15,7 +15,7 @@ const OPERATIONS: usize = 120;
 enum Operation {
     Create(Opening),
     Offer(Vec<Work>),
-    Lease([u32; 2]),
+    Lease([u32; QUEUES]),
     Exchange(Batch),
     Results(u64),
     Close(Option<u64>),
@@ -28,14 +28,13 @@ fn some<T>(random: &mut ChaCha8Rng, one: impl Fn(&mut ChaCha8Rng) -> T) -> Vec<T
 /// Values come from small sets, so that repeats, stale attempts and unknown leases are common.
 fn operation(random: &mut ChaCha8Rng, campaign: &str) -> Operation {
     let id = |random: &mut ChaCha8Rng| format!("a{}", random.random_range(0..10));
-    let assignment =
-        |random: &mut ChaCha8Rng| work([Queue::Explore, Queue::Check][random.random_range(0..2)], &id(random));
+    let assignment = |random: &mut ChaCha8Rng| work([0, 1, QUEUES - 1][random.random_range(0..3)], &id(random));
     let lease = |random: &mut ChaCha8Rng| LeaseRef { assignment: id(random), attempt: random.random_range(0..4) };
     let entry = |random: &mut ChaCha8Rng| Bytes::from(vec![random.random_range(0..30), 0, 255]);
     match random.random_range(0..100) {
         0..10 => Operation::Create(opening(some(random, assignment))),
         10..22 => Operation::Offer(some(random, assignment)),
-        22..45 => Operation::Lease([random.random_range(0..3), random.random_range(0..3)]),
+        22..45 => Operation::Lease(std::array::from_fn(|_| random.random_range(0..3))),
         45..88 => Operation::Exchange(Batch {
             campaign: campaign.to_owned(),
             records: some(random, entry),
@@ -56,7 +55,7 @@ async fn apply(store: &dyn Store, campaign: &str, operation: Operation) -> Strin
     let answer = match operation {
         Operation::Create(opening) => format!("{:?}", store.create(campaign, opening).await),
         Operation::Offer(work) => format!("{:?}", store.offer(campaign, work).await),
-        Operation::Lease(counts) => format!("{:?}", store.lease(campaign, counts).await),
+        Operation::Lease(counts) => format!("{:?}", store.lease(campaign, &counts).await),
         Operation::Exchange(batch) => format!("{:?}", store.exchange(batch).await),
         Operation::Results(cursor) => format!("{:?}", store.results(campaign, cursor).await),
         Operation::Close(if_results) => format!("{:?}", store.close(campaign, "last".into(), if_results).await),

@@ -73,8 +73,8 @@ async fn sentinel_leads_to_the_new_master_which_has_the_leases() {
         master.port
     ));
     let store = guarded.connect(&format!("rediss+sentinel://127.0.0.1:{}/main", sentinel.port)).await;
-    store.create("c", opening(vec![work(Queue::Explore, "a")])).await.unwrap();
-    let held = vec![store.lease("c", [1, 0]).await.unwrap().remove(0).0];
+    store.create("c", opening(vec![work(0, "a")])).await.unwrap();
+    let held = vec![store.lease("c", &[1, 0]).await.unwrap().remove(0).0];
     let is_ready = || {
         guarded.ask(&sentinel, "sentinel replicas main").contains("master-link-status\nok")
             && guarded.ask(&replica, "xpending throng:1:{c}:explore workers").starts_with('1')

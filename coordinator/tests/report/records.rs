@@ -28,6 +28,7 @@ pub fn plan(agents: u32) -> Plan {
         signs_in: false,
         model: None,
         keeps_trails: false,
+        setting: Default::default(),
     }
 }
 

@@ -161,6 +161,7 @@ impl PersonaFile {
             uses: self.uses.unwrap_or_else(|| implied_means(&character)),
             device: self.device.unwrap_or_default(),
             network: self.network.unwrap_or_default(),
+            ..Outfit::default()
         };
         let criteria = self.evaluation_criteria.iter().flatten().map(|criterion| criterion.check(&character));
         character.criteria = criteria.collect::<Result<_, _>>()?;

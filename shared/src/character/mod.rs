@@ -1,7 +1,6 @@
 //! Characters: personas that come to get something done, and say whether the app is ready for them.
 
 pub(crate) mod file;
-mod outfit;
 mod protocol;
 mod result;
 #[cfg(test)]
@@ -12,10 +11,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::outfit::{Device, Means, Network, Outfit};
 pub use self::protocol::Protocol;
 pub use self::result::*;
 use crate::config::Glob;
+pub use crate::environment::{Device, Means, Network, Outfit};
 use crate::key::Key;
 use crate::pattern;
 use crate::signature::BugId;

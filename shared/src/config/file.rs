@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
 
+use super::environments::{EnvironmentsFile, WebDriverFile};
 use crate::yaml::{Entries, Located};
 
 pub type Text = Located<String>;
@@ -22,6 +23,8 @@ pub struct ConfigFile {
     pub reset: Option<Located<ResetFile>>,
     pub invariants: Vec<Located<InvariantFile>>,
     pub mask: MaskFile,
+    pub environments: EnvironmentsFile,
+    pub webdriver: WebDriverFile,
 }
 
 #[derive(Default, Deserialize)]

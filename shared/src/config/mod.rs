@@ -1,5 +1,6 @@
 //! What `throng.yaml` says about the app under test.
 
+mod environments;
 mod file;
 mod login;
 mod parse;
@@ -13,6 +14,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::environment::Matrix;
 use crate::model::ModelAccess;
 
 pub use rule::RuleKind;
@@ -45,6 +47,9 @@ pub struct Config {
     pub reset: Option<ResetHook>,
     pub invariants: Vec<Invariant>,
     pub mask: Mask,
+    pub environments: Matrix,
+    /// The JSON object that asks a WebDriver grid for a browser.
+    pub capabilities: Option<Secret>,
     /// From the command line and the client's environment, not from the file.
     pub model: Option<ModelAccess>,
 }

@@ -31,6 +31,8 @@ impl Config {
                 fields: sources.globs("mask.fields", &file.mask.fields)?,
                 regions: regions.collect::<Checked<_>>()?,
             },
+            environments: file.environments.check()?,
+            capabilities: file.webdriver.capabilities(sources)?,
             model: None,
         })
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use throng_shared::environment::Outfit;
 use throng_shared::key::Key;
 use throng_shared::persona::InputHabit;
 use throng_shared::record::{AgentState, Progress, Record, Tally};
@@ -20,6 +21,7 @@ use crate::crowd::Crowd;
 use crate::driver::{DriverError, Event, OUT_OF_REACH, Pace, Purpose};
 use crate::login::account_for;
 use crate::path::{self, Addresses, Legs};
+use crate::platform::{Claim, Seat};
 use crate::session::{Effect, Session, SessionError};
 use crate::witness::Witness;
 
@@ -36,6 +38,10 @@ pub struct Agent {
     witness: Witness,
     part: part::Part,
     progress: Progress,
+    outfit: Outfit,
+    seat: Option<Seat>,
+    /// How long it has held earlier seats.
+    seated: Duration,
     /// The steps that are left of `--steps`.
     allowance: u64,
     failures: u32,
@@ -72,6 +78,9 @@ impl Agent {
             witness: Witness::new(agent, attempt),
             allowance: crowd.plan.steps.map_or(u64::MAX, |steps| steps.saturating_sub(steps_taken)),
             progress,
+            outfit: crowd.plan.outfit_of(agent),
+            seat: None,
+            seated: Duration::ZERO,
             failures: 0,
             seconds: [0.1; 2],
             restarts: agent as usize,
@@ -99,7 +108,11 @@ impl Agent {
 
     async fn keep_exploring(&mut self) -> Result<(), SessionError> {
         loop {
-            match self.explore().await {
+            self.seat = Some(self.crowd.drivers.seat(self.outfit.platform, Claim::Exploring).await?);
+            let ended = self.explore().await;
+            self.seated += self.seat.take().map_or(Duration::ZERO, |seat| seat.held_for());
+            match ended {
+                Ok(()) if self.crowd.plan.part_of(self.progress.agent).is_none() && !self.is_spent() => {}
                 Err(SessionError::Driver(error)) if self.failures < MAX_FAILURES => {
                     tracing::debug!(agent = self.progress.agent, %error, "starting over with a new driver");
                     self.failures += 1;
@@ -114,9 +127,8 @@ impl Agent {
         let (plan, agent) = (&self.crowd.plan, self.progress.agent);
         let account =
             account_for(self.crowd.scope.config.login.as_ref(), plan.persona_of(agent).role.as_deref(), agent);
-        let mut session = Session::new(Arc::clone(&self.crowd), agent.to_string(), account).await?;
+        let mut session = Session::new(Arc::clone(&self.crowd), agent.to_string(), account, self.outfit).await?;
         let crowd = Arc::clone(&self.crowd);
-        session.outfit = crowd.plan.persona_of(agent).outfit();
         self.progress.environment = session.outfit.environment(&session.driver.environment());
         self.report();
         match crowd.plan.part_of(agent) {
@@ -125,9 +137,13 @@ impl Agent {
         }
     }
 
+    /// Goes on until it is spent, or until a replay needs its seat.
     async fn roam(&mut self, session: &mut Session) -> Result<(), SessionError> {
         let mut needs_restart = true;
         while !self.is_spent() {
+            if self.seat.as_ref().is_some_and(Seat::is_wanted) {
+                return Ok(());
+            }
             let chosen = if needs_restart { Move::Restart } else { self.guide.next(session, &mut self.brain).await };
             let effect = match chosen {
                 Move::Restart => self.restart(session).await?,
@@ -144,8 +160,9 @@ impl Agent {
     }
 
     fn is_spent(&self) -> bool {
+        let seated = self.seated + self.seat.as_ref().map_or(Duration::ZERO, Seat::held_for);
         let has_had_its_turn = self.crowd.plan.part_of(self.progress.agent).is_none()
-            && self.crowd.now_ms() - self.progress.started_ms > self.crowd.turn_ms.load(Ordering::Relaxed);
+            && seated.as_millis() as u64 > self.crowd.turns_ms[self.outfit.platform as usize].load(Ordering::Relaxed);
         self.brain.tally.steps >= self.allowance || has_had_its_turn && self.brain.tally.steps > 0
     }
 

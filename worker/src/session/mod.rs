@@ -61,8 +61,13 @@ pub struct Session {
 }
 
 impl Session {
-    pub async fn new(crowd: Arc<Crowd>, user: String, account: Option<Account>) -> Result<Self, SessionError> {
-        let driver = crowd.driver(user).await?;
+    pub async fn new(
+        crowd: Arc<Crowd>,
+        user: String,
+        account: Option<Account>,
+        outfit: Outfit,
+    ) -> Result<Self, SessionError> {
+        let driver = crowd.drivers.take(user, outfit).await?;
         let (view, path, markers, moments, events, has_dropped, has_new_login) = Default::default();
         Ok(Self {
             crowd,
@@ -76,7 +81,7 @@ impl Session {
             has_dropped,
             has_new_login,
             is_alone: false,
-            outfit: Outfit::default(),
+            outfit,
             settling: Duration::ZERO,
         })
     }
@@ -84,8 +89,8 @@ impl Session {
     /// Becomes a new visitor, signed in if the campaign says so. The next step must open a page.
     pub async fn restart(&mut self, pace: Pace) -> Result<(), SessionError> {
         self.driver.reset(pace).await?;
-        // Signing in is Throng's own business, and done with a mouse.
-        let outfit = std::mem::take(&mut self.outfit);
+        let outfit = self.outfit;
+        self.outfit = outfit.for_signing_in();
         self.driver.equip(self.outfit);
         let signed_in = login::sign_in(self).await;
         self.outfit = outfit;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use throng_proto::{Batch, BatchReply, Bytes, LeaseRef, document};
 
-use crate::store::{Backlog, Opening, Queue, State, WATCHED_FOR, Work};
+use crate::store::{Backlog, Opening, QUEUES, State, WATCHED_FOR, Work};
 
 pub struct Campaign {
     pub documents: [Bytes; 2],
@@ -20,8 +20,8 @@ pub struct Campaign {
     resumed: Option<Instant>,
     map: Log,
     /// The queue and position of every assignment ever offered.
-    offered: HashMap<String, (Queue, usize)>,
-    queues: [BTreeMap<usize, Queued>; 2],
+    offered: HashMap<String, (usize, usize)>,
+    queues: [BTreeMap<usize, Queued>; QUEUES],
 }
 
 #[derive(Default)]
@@ -119,15 +119,15 @@ impl Campaign {
                 let position = self.offered.len();
                 self.offered.insert(id.clone(), (queue, position));
                 let lease = LeaseRef { assignment: id, attempt: 0 };
-                self.queues[queue as usize].insert(position, Queued { lease, document, renewed: None });
+                self.queues[queue].insert(position, Queued { lease, document, renewed: None });
             }
         }
     }
 
-    pub fn lease(&mut self, counts: [u32; 2]) -> Vec<(LeaseRef, Bytes)> {
+    pub fn lease(&mut self, counts: &[u32]) -> Vec<(LeaseRef, Bytes)> {
         let (now, mut leases) = (self.pulse(), Vec::new());
         for (queue, count) in self.queues.iter_mut().zip(counts) {
-            for work in queue.values_mut().filter(|work| !work.is_leased_at(now, self.term)).take(count as usize) {
+            for work in queue.values_mut().filter(|work| !work.is_leased_at(now, self.term)).take(*count as usize) {
                 (work.lease.attempt, work.renewed) = (work.lease.attempt + 1, Some(now));
                 leases.push((work.lease.clone(), work.document.clone()));
                 self.started.get_or_insert(now);
@@ -139,7 +139,7 @@ impl Campaign {
     /// The assignment's queue and position, if `lease` is its latest attempt.
     fn held(&mut self, lease: &LeaseRef) -> Option<(&mut BTreeMap<usize, Queued>, usize)> {
         let (queue, position) = *self.offered.get(&lease.assignment)?;
-        let queue = &mut self.queues[queue as usize];
+        let queue = &mut self.queues[queue];
         (lease.attempt > 0 && queue.get(&position)?.lease == *lease).then_some((queue, position))
     }
 

@@ -68,7 +68,7 @@ impl Store for MemoryStore {
         self.with(id, |campaign| campaign.offer(work))
     }
 
-    async fn lease(&self, id: &str, counts: [u32; 2]) -> Result<Vec<(LeaseRef, Bytes)>> {
+    async fn lease(&self, id: &str, counts: &[u32]) -> Result<Vec<(LeaseRef, Bytes)>> {
         self.with(id, |campaign| campaign.lease(counts))
     }
 

@@ -14,12 +14,12 @@ use xxhash_rust::xxh3::xxh3_128;
 
 pub use self::address::{RedisAddress, RedisSecrets};
 use self::link::Link;
-use super::{Backlog, Document, Opening, Result, State, Store, StoreError, WATCHED_FOR, WORKERS_KEPT, Work};
+use super::{Backlog, Document, Opening, QUEUES, Result, State, Store, StoreError, WATCHED_FOR, WORKERS_KEPT, Work};
 
 /// The number is the version of the layout.
 const PREFIX: &str = "throng:1";
-/// A campaign's keys, in the order in which `prelude.lua` takes them.
-const KEYS: [&str; 8] = ["meta", "results", "known-results", "map", "known-facts", "offered", "explore", "check"];
+/// A campaign's keys, in the order in which `prelude.lua` takes them. Those of its queues follow.
+const KEYS: [&str; 6] = ["meta", "results", "known-results", "map", "known-facts", "offered"];
 
 macro_rules! script {
     ($($file:literal),+) => {{
@@ -65,7 +65,7 @@ fn page(entries: Vec<Vec<u8>>) -> Vec<Bytes> {
 fn add_work(script: &mut ScriptInvocation, work: &[Work]) {
     script.arg(work.len());
     for Work { queue, id, document } in work {
-        script.arg(*queue as u8).arg(id).arg(&document[..]);
+        script.arg(queue).arg(id).arg(&document[..]);
     }
 }
 
@@ -88,7 +88,10 @@ impl RedisStore {
         mut script: ScriptInvocation<'static>,
         add_arguments: impl FnOnce(&mut ScriptInvocation<'static>),
     ) -> Result<T> {
-        script.key(KEYS.map(|name| key(campaign, name)).to_vec()).arg(millis(self.term));
+        let queues = (0..QUEUES).map(|queue| key(campaign, &format!("queue-{queue}")));
+        script
+            .key(KEYS.iter().map(|name| key(campaign, name)).chain(queues).collect::<Vec<_>>())
+            .arg(millis(self.term));
         add_arguments(&mut script);
         let answer: Option<T> = self.link.invoke(&script).await?;
         answer.ok_or_else(|| StoreError::UnknownCampaign(campaign.to_owned()))
@@ -115,10 +118,11 @@ impl Store for RedisStore {
     }
 
     async fn campaign(&self, id: &str) -> Result<State> {
-        let (is_open, age, elapsed, is_recovering, results, explore, check): (_, _, Option<u64>, _, _, _, _) =
+        let (is_open, age, elapsed, is_recovering, results, counts): (_, _, Option<u64>, _, _, Vec<u32>) =
             self.run(id, script!("prelude", "state"), |_| {}).await?;
         let (age, elapsed) = (Duration::from_millis(age), elapsed.map(Duration::from_millis));
-        let backlog = [explore, check].map(|(waiting, leased)| Backlog { waiting, leased });
+        let backlog =
+            std::array::from_fn(|queue| Backlog { waiting: counts[2 * queue], leased: counts[2 * queue + 1] });
         Ok(State { is_open, age, elapsed, is_recovering, results, backlog })
     }
 
@@ -136,8 +140,8 @@ impl Store for RedisStore {
         self.run(id, script!("prelude", "offer"), |script| add_work(script, &work)).await
     }
 
-    async fn lease(&self, id: &str, counts: [u32; 2]) -> Result<Vec<(LeaseRef, Bytes)>> {
-        let add_arguments = |script: &mut ScriptInvocation| _ = script.arg(&counts[..]);
+    async fn lease(&self, id: &str, counts: &[u32]) -> Result<Vec<(LeaseRef, Bytes)>> {
+        let add_arguments = |script: &mut ScriptInvocation| _ = script.arg(counts);
         let leases: Vec<(String, u32, Vec<u8>)> = self.run(id, script!("prelude", "lease"), add_arguments).await?;
         let lease = |(assignment, attempt, document)| (LeaseRef { assignment, attempt }, Bytes::from(document));
         Ok(leases.into_iter().map(lease).collect())

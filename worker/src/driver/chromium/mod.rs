@@ -11,6 +11,7 @@ mod outfit;
 mod pool;
 mod probes;
 mod process;
+mod provider;
 mod script;
 mod storage;
 mod tabs;
@@ -27,6 +28,7 @@ use self::events::Router;
 pub use self::pool::Pool;
 use self::process::Process;
 pub use self::process::{find, memory_per_context};
+pub use self::provider::provider;
 use super::{DriverError, Result};
 use crate::guard::Scope;
 

@@ -31,9 +31,9 @@ local function for_leases(current)
   local replaced = {}
   for_each(function()
     local id, attempt = argument(), tonumber(argument())
-    local place = call('HGET', offered, id)
-    local queue, entry = place and queues[place:sub(1, 1) + 1], place and place:sub(2)
-    local lease = place and call('XPENDING', queue, GROUP, entry, entry, 1)[1]
+    local number, entry = (call('HGET', offered, id) or ''):match('(%d+) (.+)')
+    local queue = number and queues[number + 1]
+    local lease = queue and call('XPENDING', queue, GROUP, entry, entry, 1)[1]
     if lease and lease[4] == attempt then
       current(queue, entry)
     else

@@ -9,7 +9,7 @@ local function grant(entry, attempt)
 end
 
 for _, queue in ipairs(queues) do
-  local count = tonumber(argument())
+  local count = tonumber(argument() or 0)
   for _, lapsed in ipairs(pending(queue, term, count)) do
     grant(call('XCLAIM', queue, GROUP, CONSUMER, 0, lapsed[1])[1], lapsed[4] + 1)
     count = count - 1

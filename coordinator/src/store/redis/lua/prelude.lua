@@ -5,7 +5,7 @@
 -- is the delivery count, and it lapses when it has been idle for a term. `offered` maps assignment ids to queue and
 -- entry.
 local meta, results, known_results, map, known_facts, offered = unpack(KEYS, 1, 6)
-local queues = { KEYS[7], KEYS[8] }
+local queues = { unpack(KEYS, 7) }
 local GROUP, CONSUMER = 'workers', 'worker'
 local call = redis.call
 
@@ -29,7 +29,7 @@ local created, started, seen, resumed, closed, watched_until =
   unpack(call('HMGET', meta, 'created', 'started', 'seen', 'resumed', 'closed', 'watched_until'))
 
 local function pending(queue, idle, count)
-  return call('XPENDING', queue, GROUP, 'IDLE', idle, '-', '+', count)
+  return count > 0 and call('XPENDING', queue, GROUP, 'IDLE', idle, '-', '+', count) or {}
 end
 
 -- With JUSTID a claim does not count as a delivery.
@@ -60,7 +60,7 @@ local function offer()
   local queue, id, document = argument(), argument(), argument()
   if call('HEXISTS', offered, id) == 0 then
     local entry = call('XADD', queues[queue + 1], '*', 'id', id, 'document', document)
-    call('HSET', offered, id, queue .. entry)
+    call('HSET', offered, id, queue .. ' ' .. entry)
   end
 end
 

@@ -1,5 +1,8 @@
 //! From flags and files to a campaign.
 
+mod matrix;
+mod target;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,6 +10,8 @@ use anyhow::{Context, bail, ensure};
 use throng_shared::campaign::{Campaign, MAX_DURATION, Parts, Plan};
 use url::Url;
 
+pub use self::matrix::MatrixArgs;
+pub use self::target::{Target, web_address};
 use crate::files;
 
 /// The flags of every command that visits an app.
@@ -20,23 +25,8 @@ pub struct AppArgs {
     pub allow_origin: Vec<String>,
 }
 
-pub fn target(text: &str) -> anyhow::Result<Url> {
-    ensure!(!text.starts_with("android:") && !text.ends_with(".apk"), "this version of Throng tests web apps only");
-    let is_bare = !text.contains("://");
-    let mut url = Url::parse(&if is_bare { format!("http://{}", text.trim()) } else { text.to_owned() })
-        .context("write it like http://localhost:3000/")?;
-    ensure!(matches!(url.scheme(), "http" | "https"), "it must start with http:// or https://");
-    if is_bare
-        && url.port().is_none()
-        && url.domain().is_some_and(|domain| domain.contains('.') && !domain.ends_with(".localhost"))
-    {
-        url.set_scheme("https").ok();
-    }
-    Ok(url)
-}
-
 fn origin(text: &str) -> anyhow::Result<String> {
-    let url = target(text)?;
+    let url = web_address(text)?;
     ensure!(
         url.path() == "/" && !text.contains('*'),
         "an origin is a scheme, a host and a port, like https://api.example.com"
@@ -73,9 +63,11 @@ pub fn draft(target: Url, app: &AppArgs) -> anyhow::Result<Campaign> {
         signs_in: config.login.is_some(),
         model: None,
         keeps_trails: false,
+        setting: Default::default(),
         target,
     };
-    for start in &config.start_urls {
+    // Those of an Android app are deep links, of any scheme.
+    for start in config.start_urls.iter().filter(|_| plan.package().is_none()) {
         let origin = plan.target.join(start).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
         let is_open = origin == plan.target.origin().ascii_serialization() || plan.allowed_origins.contains(&origin);
         ensure!(is_open, "the start URL {start} is on another origin than the target; pass --allow-origin {origin}");

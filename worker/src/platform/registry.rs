@@ -1,0 +1,18 @@
+//! Each platform's driver.
+
+use std::sync::Arc;
+
+use throng_shared::environment::Platform;
+
+use super::{Equipment, Provider};
+use crate::driver;
+
+pub fn provider(platform: Platform, equipment: &Equipment) -> Option<Arc<dyn Provider>> {
+    match platform {
+        Platform::Chromium => Some(driver::chromium::provider(equipment)),
+
+        Platform::Firefox | Platform::Grid => None,
+
+        Platform::Android => None,
+    }
+}
