@@ -1,6 +1,6 @@
 //! Confirming, shrinking and replaying bugs, and comparing runs.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use axum::Json;
@@ -42,6 +42,29 @@ fn a_bug_that_needs_a_record_is_shrunk_and_replays_on_a_fresh_copy() {
         let output = throng(&run.folder).args(["replay", "run", "--target", &app.origin]).output().unwrap();
         assert!(output.status.code() == Some(code) && said(&output).contains(words), "{code}: {}", said(&output));
     }
+}
+
+/// Two reports, which both fail from the moment that a negative amount is stored.
+fn ledger() -> App {
+    let is_spoiled = Arc::new(AtomicBool::new(false));
+    let written = Arc::clone(&is_spoiled);
+    let add = async move |amount: String| _ = written.fetch_or(amount.starts_with('-'), Ordering::Relaxed);
+    let read = async move || match is_spoiled.load(Ordering::Relaxed) {
+        true => StatusCode::INTERNAL_SERVER_ERROR,
+        false => StatusCode::OK,
+    };
+    App::serve(pages("ledger").route("/entries", post(add)).route("/reports/{name}", get(read)))
+}
+
+#[test]
+fn a_stored_value_that_breaks_several_pages_is_one_bug_that_replays_on_a_fresh_copy() {
+    let run = Run::of(&ledger().origin, "--agents 1 --persona C --steps 12 --seed 1 --without heuristics", "");
+    let [bug] = &run.bugs()[..] else { panic!("{}", run.text()) };
+    assert!(bug["title"].as_str().unwrap().ends_with("since a value was stored"), "{bug:#}");
+
+    let fresh = ledger();
+    let output = throng(&run.folder).args(["replay", "run", "--target", &fresh.origin]).output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{}", said(&output));
 }
 
 #[test]

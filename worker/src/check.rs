@@ -85,6 +85,7 @@ pub async fn confirm(crowd: Arc<Crowd>, round: u32, finding: Finding) {
     let work = in_session(&crowd, &finding, ("confirm", claim), &mut confirming);
     let ended = tokio::time::timeout(crowd.until(crowd.plan.duration_ms), work).await;
     confirming.result.at_ms = crowd.now_ms();
+    crowd.spoilage.explain(&mut confirming.result);
     crowd.outbox.record(&Record::Confirmation(Box::new(confirming.result)));
     if let Ok(Err(error)) = ended {
         tracing::debug!(%error, "a sighting could not be replayed");

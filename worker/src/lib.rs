@@ -22,6 +22,7 @@ mod session;
 mod shortcut;
 mod shrink;
 mod source_map;
+mod spoilage;
 mod view;
 pub mod vision;
 mod witness;

@@ -241,6 +241,7 @@ impl Session {
             step.target.as_ref().and_then(|target| target.locate(&before.screen)).is_none_or(|widget| widget.chrome);
         self.path.push(Taken { step, from: before.look, wrote: effect.wrote, touched, written, is_jump, landed });
         self.crowd.approaches.note(&self.path, &before.screen.url);
+        crowd.spoilage.note(self);
         self.has_dropped &= !self.events.contains(&Event::Loaded);
         self.has_dropped |= self.events.iter().any(|event| matches!(event, Event::Dropped | Event::Blocked { .. }));
         effect.findings = self.judge(&[]);
