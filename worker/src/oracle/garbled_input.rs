@@ -33,6 +33,9 @@ fn garbling<'a>(typed: &str, shown: &'a str, marker: &str) -> Option<&'a str> {
         return None;
     }
     let at = shown.find(marker)?;
+    if pattern!(r"/[^/\s]+/[^/\s]*$").is_match(&shown[..at]) {
+        return None;
+    }
     let miscoded = pattern!(r"[ÃÂÐÑØÙ×âãäåæçèéð][\u{80}-\u{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|\u{fffd}|\?{2,}|[a-zA-Z]\?[a-z]|(%[C-F][0-9A-F]%[89AB][0-9A-F])").find(&shown[at..]);
     let escaped = pattern!(r"&(amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);").find(shown);
     let is_intact = shown.contains(typed.trim());
@@ -52,5 +55,6 @@ mod tests {
         assert_eq!(shown_as("zqbcdfg O'Neil", "zqbcdfg O&#39;Neil"), Some("&#39;"));
         assert_eq!(shown_as("zqbcdfg Zoë", "Is it zqbcdfg Zoë??"), None);
         assert_eq!(shown_as("zqbcdfg Zoë", "zqbcdfg-zoe"), None);
+        assert_eq!(shown_as("zqbcdfg Zoë", "Loading /notes/zqbcdfg%20Zo%C3%AB failed"), None);
     }
 }

@@ -41,7 +41,7 @@ fn finding(turn: &Turn<'_>, reply: &Reply) -> Finding {
 
     // Writes that overlap are seen within one browser only, so an error that speaks of contention is always suspect.
     let is_jam =
-        pattern!(r"(?i)(?-u:\b)(dead)?lock|busy|concurr|could not serializ|time.?out|too many").is_match(&said);
+        pattern!(r"(?i)(?-u:\b)(dead)?lock|busy|concurr|could not serializ|time.?out|too many|(changed|modified) (external|by |since|in the mean)").is_match(&said);
     let is_own_repeat = turn.awkward_input().is_some_and(|input| class_of(&input.step) == InputClass::Duplicate);
     let may_be_a_race = said.is_empty() || !is_own_repeat && pattern!(r"(?i)unique|integrity|conflict").is_match(&said);
     finding.crowded = is_jam || may_be_a_race && (reply.overlapped || matches!(status, 502..=504));
