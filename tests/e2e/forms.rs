@@ -40,6 +40,11 @@ fn a_custom_select_and_an_autocomplete_are_picked_from() {
 }
 
 #[test]
+fn a_dialog_from_a_component_library_is_filled_in_and_sent_at_the_first_try() {
+    assert_solved("library.html", 7, &["created"]);
+}
+
+#[test]
 fn a_wizard_is_finished_once_for_each_choice() {
     assert_solved("wizard.html", 90, &["post", "courier", "collect"]);
 }

@@ -1,5 +1,5 @@
 // What a field holds, what it asks for, and what the app says about it.
-import { attribute, cut, isVisible, squeeze, textByIds, textOf, upFrom } from "./dom.js";
+import { attribute, cut, isVisible, squeeze, styleOf, textByIds, textOf, upFrom } from "./dom.js";
 
 const INPUTS = "input:not([type=hidden],[type=submit],[type=button]),select,textarea,[contenteditable]";
 const MAX_OPTIONS = 60;
@@ -30,6 +30,7 @@ export const optionLabel = (option) => cut(squeeze(option.label), 80);
 /** @param {HTMLInputElement} input */
 function valueOf(input) {
   if (input.localName === "select") return [.../** @type {HTMLSelectElement} */ (/** @type {Element} */ (input)).selectedOptions].map(optionLabel).join("\n");
+  if (isPicker(input)) return textOf(input, 80);
   if (input.type === "password") return "*".repeat(input.value.length);
   return cut(input.isContentEditable ? squeeze(input.innerText) : String(input.value ?? ""), 6000);
 }
@@ -68,8 +69,11 @@ export function describeField(element, errors) {
 /** A styled checkbox or upload hides its input, and people click the label. @param {HTMLElement} element */
 export function visibleFace(element) {
   const isInput = element.localName === "input" || element.localName === "select";
-  if (isVisible(element, isInput)) return element;
   const input = /** @type {HTMLInputElement} */ (element);
+  // A custom select keeps its value in an input that is meant for nobody, and a custom slider hides its own in the thumb.
+  if (isInput && element.tabIndex < 0 && attribute(element, "aria-hidden") === "true" && !/checkbox|radio|file/.test(input.type)) return undefined;
+  if (input.type === "range" && input.parentElement && styleOf(input).clip !== "auto") return visibleFace(input.parentElement);
+  if (isVisible(element, isInput)) return element;
   if (!isInput || !/checkbox|radio|file/.test(input.type)) return undefined;
   const parent = input.type === "file" && input.parentElement ? [input.parentElement] : [];
   return [...(input.labels ?? []), ...parent].find((face) => isVisible(face));

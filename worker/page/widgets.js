@@ -33,6 +33,8 @@ function isInFront(face, modal) {
 /** @param {Candidate} candidate */
 function labelOf({ element, role }) {
   const named = attribute(element, "aria-label") || textByIds(element, "aria-labelledby");
+  // The name of a custom select often ends in its value.
+  if (named && isPicker(element)) return named.replace(textOf(element, 80), "").trim() || named;
   if (named || role === "pane") return named;
   const input = /** @type {HTMLInputElement} */ (element);
   if (element.localName === "input" && role === "button") return input.value || input.alt || input.type;

@@ -4,6 +4,7 @@ use throng_shared::key::Key;
 use throng_shared::screen::{Field, Role, Widget};
 use throng_shared::{pattern, route, text};
 
+use super::meaning::Meaning;
 use crate::view::View;
 
 pub struct Form<'a> {
@@ -70,9 +71,20 @@ impl<'a> Form<'a> {
         submits.retain(|(widget, key)| {
             widget.role == Role::Button && (widget.submits || rank(widget) < 4) && seen.insert(*key)
         });
-        submits.sort_by_key(|(widget, _)| rank(widget));
+        // Beside a button that saves, one that adds only adds a row to the form.
+        submits.sort_by_key(|(widget, _)| {
+            (rank(widget), !widget.submits && widget.label.to_lowercase().starts_with("add"))
+        });
         if submits.iter().any(|(widget, _)| widget.submits) {
             submits.retain(|(widget, _)| widget.submits || rank(widget) < 2);
+        }
+
+        // A box that filters as one types is not sent by whatever button stands beside it.
+        let mut fields = inputs.iter().filter(|(widget, _)| widget.role == Role::Field).peekable();
+        if fields.peek().is_some() && fields.all(|(widget, _)| Meaning::of(widget, field_of(widget)) == Meaning::Search)
+        {
+            let searches = pattern!(r"(?i)search|find|filter|apply|submit|^\W*(go|ok)?\W*$");
+            submits.retain(|(widget, _)| widget.submits || searches.is_match(&widget.label));
         }
 
         let (first, main) = (inputs.first()?.0, submits.first().map(|(widget, _)| *widget));

@@ -36,8 +36,12 @@ impl Attempt {
         let is_needed = field.required || repairs > 0 || mind.map.lock().recipe(self.form.with(key)).is_some();
         match widget.role {
             _ if is_picker(widget) => {
-                self.picking = Some(chosen.unwrap_or_else(|| mind.rng.random_range(0..8)));
-                Some(Action::Click)
+                // One without a label goes by its value, so it has another key after each pick.
+                let place = form.inputs.iter().position(|(_, other)| *other == key).unwrap_or_default();
+                let is_due = self.experiment == Experiment::Solve && self.done.insert(Key(place as u64));
+                let is_wanted = chosen.is_some() || repairs > 0 || is_placeholder(&field.value) || is_due;
+                self.picking = is_wanted.then(|| chosen.unwrap_or_else(|| mind.rng.random_range(0..8)));
+                is_wanted.then_some(Action::Click)
             }
             Role::Select => {
                 let is_rash = |option: &str| self.is_insistent && harm_in(option).is_some();
