@@ -37,6 +37,8 @@ pub enum InputClass {
     Separators,
     Percent,
     Markup,
+    Punctuation,
+    Scripts,
 }
 
 impl InputClass {
@@ -45,7 +47,7 @@ impl InputClass {
         use InputClass::*;
         match self {
             Plain | Accented | Lowest | Duplicate => InputHabit::Short,
-            Long | VeryLong | Highest | NonLatin | RightToLeft | Emoji | FarFuture => InputHabit::Long,
+            Long | VeryLong | Highest | NonLatin | RightToLeft | Emoji | Scripts | FarFuture => InputHabit::Long,
             _ => InputHabit::Invalid,
         }
     }
@@ -81,6 +83,8 @@ impl InputClass {
             Separators => "separators",
             Percent => "percent signs",
             Markup => "angle brackets",
+            Punctuation => "mixed punctuation",
+            Scripts => "mixed scripts",
         }
     }
 }

@@ -7,7 +7,7 @@ use throng_shared::input::InputClass;
 use throng_shared::marker;
 use throng_shared::trail::{Action, Step};
 
-use crate::brain::Map;
+use crate::brain::{Map, ingredients};
 use crate::driver::Pace;
 use crate::replay::{Proof, replay};
 use crate::session::{Session, SessionError};
@@ -110,8 +110,9 @@ impl<'a> Shrinker<'a> {
                     .map(|plain| (plain.to_owned(), InputClass::Plain));
                 let half = (length > 100)
                     .then(|| (text.chars().take(length / 2).collect::<String>().trim_end().to_owned(), class));
+                let single = ingredients(class, marker::find(&text).next().unwrap_or_default());
                 let mut is_simpler = false;
-                for (text, class) in plain.into_iter().chain(half) {
+                for (text, class) in plain.into_iter().chain(half).chain(single) {
                     let mut trail = self.trail().to_vec();
                     trail[index].action = Action::Fill { text, class };
                     is_simpler = is_simpler || self.accepts(trail).await?;

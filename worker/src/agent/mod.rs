@@ -11,7 +11,6 @@ use throng_shared::environment::Outfit;
 use throng_shared::key::Key;
 use throng_shared::persona::InputHabit;
 use throng_shared::record::{AgentState, Progress, Record, Tally};
-use throng_shared::route;
 use throng_shared::screen::Role;
 use throng_shared::trail::{Action, Step, Target};
 
@@ -203,7 +202,7 @@ impl Agent {
         let mut novelties: Vec<Key> = (session.events().iter())
             .filter_map(|event| match event {
                 Event::Reply(reply) if reply.purpose != Purpose::Asset && reply.exchange.status < 400 => {
-                    Some(Key::of(&reply.exchange.method).and(&route::family(&reply.exchange.url)))
+                    Some(crate::brain::novelty(&reply.exchange.method, &reply.exchange.url))
                 }
                 _ => None,
             })

@@ -14,7 +14,7 @@ const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoA
 
 pub const UPLOAD_CLASSES: &[InputClass] = &[Plain, Empty, WrongType, NonLatin, VeryLong];
 
-/// The classes that suit a field, the most telling first.
+/// The classes that suit a field, the most telling first. A mixture tries several in one go.
 pub fn classes(meaning: Meaning, field: &Field) -> &'static [InputClass] {
     match (meaning, field.kind.as_str()) {
         (_, "range") => &[Lowest, Highest],
@@ -44,14 +44,16 @@ pub fn classes(meaning: Meaning, field: &Field) -> &'static [InputClass] {
         (Meaning::Password, _) => &[Empty, VeryLong, NonLatin, Zero],
         (Meaning::Url | Meaning::Domain, _) => &[WrongType, Empty, NonLatin, Percent, VeryLong, Duplicate, Quotes],
         (Meaning::Search, _) => &[
-            Quotes,
-            Brackets,
-            Percent,
-            NonLatin,
+            Punctuation,
+            Scripts,
             Markup,
             VeryLong,
             Blank,
             Empty,
+            NonLatin,
+            Quotes,
+            Percent,
+            Brackets,
             Emoji,
             Accented,
             Separators,
@@ -61,13 +63,15 @@ pub fn classes(meaning: Meaning, field: &Field) -> &'static [InputClass] {
             Negative,
         ],
         _ => &[
-            Quotes,
-            NonLatin,
-            VeryLong,
+            Punctuation,
+            Scripts,
             Empty,
-            Blank,
             Duplicate,
+            VeryLong,
             Markup,
+            Blank,
+            NonLatin,
+            Quotes,
             Accented,
             Percent,
             Long,
@@ -80,6 +84,32 @@ pub fn classes(meaning: Meaning, field: &Field) -> &'static [InputClass] {
             Huge,
         ],
     }
+}
+
+/// The classes that a mixture is made of, each with its value.
+pub fn ingredients(class: InputClass, marker: &str) -> Vec<(String, InputClass)> {
+    let classes: &[InputClass] = match class {
+        Punctuation => &[Quotes, Percent, Brackets, Separators],
+        Scripts => &[Accented, Emoji],
+        _ => &[],
+    };
+    classes.iter().filter_map(|class| Some((marked(*class, marker)?, *class))).collect()
+}
+
+/// The value of a class that is the same in every field, but for its marker.
+fn marked(class: InputClass, marker: &str) -> Option<String> {
+    Some(match class {
+        Accented => format!("{marker} Zoë Müller & Søn"),
+        Emoji => format!("🙂 {marker} 👩‍👩‍👧"),
+        Scripts => format!("{marker} Zoë 測試 Щи مرحبا🙂"),
+        Quotes => format!("'tis {marker} \"O'Neil"),
+        Brackets => format!("{marker} (a [b {{c *+?"),
+        Separators => format!("{marker},a;b|c/d\\e#f:"),
+        Percent => format!("{marker} 100% %s %"),
+        Punctuation => format!("'{marker} \"O'N (*[{{ 9% %s,;|/\\#:&?"),
+        Markup => format!("<zq-mark>{marker}</zq-mark>"),
+        _ => return None,
+    })
 }
 
 /// The parts of a text by which it is known to have been typed: markers, and the values that cannot hold one.
@@ -127,15 +157,9 @@ pub fn value(class: InputClass, asked: &Asked<'_>) -> String {
         ImpossibleDate => return asked.date(asked.today.year() + 1, 2, 31, 0),
         Long => padded(marker, longest.min(if asked.meaning == Meaning::Prose { 400 } else { 60 })),
         VeryLong => padded(marker, longest.min(if asked.meaning == Meaning::Prose { 5000 } else { 1200 })),
-        Accented => format!("{marker} Zoë Müller & Søn"),
         NonLatin => format!("測試 Проверка {}", serial('а')),
         RightToLeft => format!("مرحبا {}", serial('א')),
-        Emoji => format!("🙂 {marker} 👩‍👩‍👧"),
-        Quotes => format!("'tis {marker} \"O'Neil"),
-        Brackets => format!("{marker} (a [b {{c *+?"),
-        Separators => format!("{marker},a;b|c/d\\e#f:"),
-        Percent => format!("{marker} 100% %s %"),
-        Markup => format!("<zq-mark>{marker}</zq-mark>"),
+        _ => marked(class, marker).unwrap_or_default(),
     };
     // Whatever is odd about an address goes before the reserved domain, or after it.
     let word = || text.replace([' ', '"'], "").replacen('\'', "", 1);

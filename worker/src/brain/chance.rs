@@ -10,7 +10,7 @@ use throng_shared::screen::{Gesture, Role, Widget};
 use throng_shared::{marker, pattern, route, text};
 
 use super::attempt::{Experiment, Impatience};
-use super::form::{Form, field_of, is_picker, leads_on};
+use super::form::{Form, field_of, harm_in, is_picker, leads_on};
 use super::meaning::Meaning;
 use super::{Mind, awkward};
 use crate::view::View;
@@ -65,6 +65,12 @@ pub struct Chance {
     pub deed: Deed,
     /// The position of its widget on the screen.
     pub widget: Option<usize>,
+}
+
+/// What a request counts as, in judging whether it was new. Numbered records are all one, but a page with a name of its
+/// own often differs from its siblings in what it holds and allows.
+pub fn novelty(method: &str, url: &str) -> Key {
+    Key::of(method).and(&route::family(url)).with(Key(Key::of(&route::template(url)).0 % LOTS))
 }
 
 pub fn list(view: &View, forms: &[Form<'_>], mind: &mut Mind) -> Vec<Chance> {
@@ -156,6 +162,10 @@ fn of_widget(
     } else if !widget.chrome {
         let number = if widget.label.len() < 4 { widget.label.as_str() } else { "" };
         (lead.key, lead.kin[0]) = (key.with(page).and(number), key.with(family).and(number));
+        // A button that sends a form with nothing to fill in leads to another page, as a link does.
+        if widget.submits && widget.form.is_none() && harm_in(&widget.label).is_none() {
+            (lead.sort, lead.weight, lead.kin[1]) = (Sort::Visit, 2.5, key);
+        }
     }
 
     let variant = |name: &str, weight: f32| Lead {
@@ -172,16 +182,18 @@ fn of_widget(
         || widget.gestures.contains(&Gesture::Click)
     {
         let weight = match () {
-            () if is_address => lead.weight,
+            () if lead.sort == Sort::Visit => lead.weight,
             () if widget.selected && !is_formless_switch => 0.2,
             () if widget.submits && widget.form.is_some() || is_formless_switch && widget.form.is_some() => 0.3,
             () => 1.0,
         };
         offer(Lead { weight, ..lead }, Deed::Use(Gesture::Click));
     }
+    // Component libraries have every button listen for a right click, only to end an animation.
+    let has_menu = widget.role == Role::Item || widget.row.is_some() && widget.role != Role::Button;
     for (gesture, name, weight) in [
         (Gesture::Double, "double", 1.0),
-        (Gesture::Context, "context", 0.7),
+        (Gesture::Context, "context", if has_menu { 0.7 } else { 0.05 }),
         (Gesture::Hover, "hover", 0.4),
         (Gesture::Drag, "drag", 0.7),
         (Gesture::Hold, "hold", 0.5),
@@ -241,6 +253,7 @@ fn of_form(form: &Form<'_>, page: Key, mind: &mut Mind, mut offer: impl FnMut(Le
                 .into_iter()
                 .enumerate()
         {
+            let weight = if impatience == Impatience::DoubleSubmit { 1.0 } else { weight };
             offer(
                 flow(form.key.with(Key(index as u64)), form.key.and("impatient"), weight),
                 Experiment::Impatient(impatience),
@@ -278,15 +291,17 @@ fn of_form(form: &Form<'_>, page: Key, mind: &mut Mind, mut offer: impl FnMut(Le
             form.inputs.iter().find(|(other, _)| other.role == Role::Field).is_some_and(|(_, first)| first == key);
         let names_a_record =
             (is_first_field || meaning != Meaning::Text && meaning != Meaning::Prose) && !form.is_main();
-        for (rank, class) in classes.iter().enumerate() {
+        let mut ranks = [0.0; 3];
+        for class in classes {
             let is_pointless = *class == InputClass::Markup && field.rich
                 || *class == InputClass::Reversed && range_start(form, *key, mind).is_none()
                 || *class == InputClass::Duplicate && !names_a_record;
             if !is_pointless {
                 // Numbers and dates are parsed, and parsing fails in more ways than storing does.
-                let weight =
-                    (if matches!(meaning, Meaning::Number | Meaning::Date | Meaning::Search) { 1.5 } else { 1.0 })
-                        / (1.0 + 0.05 * rank as f32);
+                let is_parsed = matches!(meaning, Meaning::Number | Meaning::Date | Meaning::Search);
+                let rank = &mut ranks[class.habit() as usize];
+                let weight = if is_parsed { 1.5 } else { 1.0 } / (1.0 + 0.3 * *rank);
+                *rank += 1.0;
                 // A try in a wizard costs the steps of all its later pages.
                 let weight = if form.is_main() { 0.7 * weight } else { weight };
                 let lead = Lead {

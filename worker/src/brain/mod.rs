@@ -25,7 +25,8 @@ use throng_shared::screen::{Gesture, Widget};
 use throng_shared::trail::{Action, Step};
 
 use self::attempt::Experiment;
-pub use self::awkward::traces;
+pub use self::awkward::{ingredients, traces};
+pub use self::chance::novelty;
 use self::chance::{Chance, Deed, Lead, Sort};
 use self::errand::Errand;
 use self::form::Form;
