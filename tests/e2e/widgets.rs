@@ -36,3 +36,14 @@ fn nothing_is_clicked_through_a_modal() {
     let app = assert_done("modal.html", 50, &["archive", "dialog", "overlay"]);
     assert_eq!(app.count("POST /did/through"), 0);
 }
+
+#[test]
+fn a_dialog_that_only_escape_closes_is_left_long_before_its_buttons_run_out() {
+    let got_out = |without: &str| {
+        let app = App::serve(pages("widgets"));
+        let flags = format!("--agents 1 --persona A --steps 20 --seed 1 --without heuristics {without}");
+        Run::of(&format!("{}/tarpit.html", app.origin), &flags, "");
+        app.count("POST /did/work") > 0
+    };
+    assert!(got_out("") && !got_out("--without escapes"));
+}
