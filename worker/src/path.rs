@@ -201,11 +201,7 @@ fn without_retries(path: &[Taken]) -> Vec<Taken> {
                     (one.role, &one.label, &one.name) == (other.role, &other.label, &other.name)
                 })
         };
-        // Escape after typing closes what the field has opened, such as a calendar over the button.
-        let makes_way = matches!(&step.action, Action::Press { key } if key == "Escape")
-            && path[..index].last().is_some_and(|earlier| earlier.step.typed().is_some());
         let is_aside = matches!(step.action, Action::Press { .. } | Action::Scroll | Action::Reload)
-            && !makes_way
             && step.target.is_none()
             && index + 1 < path.len();
         is_aside && path[index].landed.is_none() || path[index + 1..same_page].iter().any(is_same)
@@ -275,15 +271,6 @@ mod tests {
             short(Addresses::Lasting, Legs::Related),
             "Open /shop; Click Tea; Click Add; Open /cart; Click Coupon"
         );
-    }
-
-    #[test]
-    fn a_key_that_clears_the_way_after_typing_is_kept() {
-        let taken = |action| Taken { step: Step::new(action, None, ""), ..click("", "", "") };
-        let escape = || taken(Action::Press { key: "Escape".to_owned() });
-        let typing = taken(Action::Fill { text: "1".to_owned(), class: Default::default() });
-        let path = [escape(), typing, escape(), click("Update", "", "")];
-        assert_eq!(without_retries(&path), path[1..]);
     }
 
     #[test]

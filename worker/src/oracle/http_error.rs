@@ -9,7 +9,7 @@ use throng_shared::text::clip;
 use throng_shared::{pattern, route};
 
 use super::{Moment, Turn, class_of, widget_name};
-use crate::driver::Reply;
+use crate::driver::{Purpose, Reply};
 
 pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
     let is_failure = |reply: &&Reply| {
@@ -24,7 +24,11 @@ fn finding(turn: &Turn<'_>, reply: &Reply) -> Finding {
     let Exchange { method, url, status, body } = &reply.exchange;
     let (route, said) = (route::family(url), complaint(body));
     let start = Signature::new(Kind::HttpError).part("method", method).part("status", status.to_string());
-    let broad = start.clone().part("route", &route).part("cause", normalise(&said, &turn.typed()));
+    // A page that serves several kinds of record, and names one cause for them, is one piece of code.
+    let is_shared =
+        !said.is_empty() && reply.purpose == Purpose::Page && pattern!(r"^/[^/]+/[^/:]+/:id").is_match(&route);
+    let place = if is_shared { route::section(url) } else { route.clone() };
+    let broad = start.clone().part("route", place).part("cause", normalise(&said, &turn.typed()));
     let what = format!("{status} from {method} {route}");
     let message = format!(
         "{method} {} answered {status}{}{said}",
