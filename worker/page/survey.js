@@ -94,6 +94,8 @@ function plainFlags(element, place, flags, isRow) {
   const inherited = isRow ? place.delegated & (DOUBLE | CONTEXT) : 0;
   const couldBeDelegate = place.delegated & CLICK && !place.literal && (isRow || element.attributes.length > 0);
   const isPointer = (flags & CLICK || couldBeDelegate) && styleOf(element).cursor === "pointer";
+  // The ripple around a styled checkbox listens for everything, and the checkbox takes the click.
+  if (tag === "span" && flags && element.firstElementChild?.matches("[type=checkbox],[type=radio]")) return 0;
   const isSmall = flags & (CLICK | DOUBLE | CONTEXT | HOVER) && element.offsetHeight < 200;
   const clicks = isPointer || (isSmall && flags & CLICK && !element.querySelector("a,button,input,select"));
   return (clicks ? CLICK : 0) | (isSmall ? flags & (DOUBLE | CONTEXT | HOVER) : 0) | (flags & DROP) | inherited;

@@ -122,7 +122,7 @@ export function listWidgets(controls, modal, errors, own) {
     const form = role === "link" || !group ? -1 : forms.indexOf(group);
     const submits = Boolean(input.form) && (input.type === "submit" || input.type === "image");
     const action = submits ? attribute(element, "formaction") || (input.form?.getAttribute("action") ?? "") : null;
-    const address = element.localName === "a" ? element.getAttribute("href") : action;
+    const address = element.localName === "a" ? element.getAttribute("href") || null : action;
     const label = cut(squeeze(labelOf(candidate)), 80);
     // Forms are often laid out as tables or lists. A field with a name of its own is not a row of data, unless it is a choice under column headings.
     const isLayout = takesInput && !(role !== "field" && place.row?.closest("table")?.tHead) && (role === "radio" || (names.get(name) === 1 && (input.labels?.length ? /^\D+\d?$/ : /^\D+$/).test(name)) || (role === "field" && (/^\D+$/.test(element.id) || /form|field/i.test(place.row?.className ?? ""))));
