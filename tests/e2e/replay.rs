@@ -68,6 +68,18 @@ fn a_stored_value_that_breaks_several_pages_is_one_bug_that_replays_on_a_fresh_c
 }
 
 #[test]
+fn a_trail_keeps_the_key_that_closes_a_calendar_over_the_button() {
+    let show =
+        async |date: String| if date.starts_with("0001") { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::OK };
+    let app = App::serve(pages("ledger").route("/show", post(show)));
+    let flags = "--agents 1 --persona C --steps 15 --seed 1 --without heuristics";
+    let run = Run::of(&format!("{}/calendar.html", app.origin), flags, "");
+    let [bug] = &run.bugs()[..] else { panic!("{}", run.text()) };
+    assert_eq!(bug["status"], "confirmed");
+    assert_eq!(each(&bug["steps"], "action"), ["click", "fill", "press"], "{bug:#}");
+}
+
+#[test]
 fn a_flaky_bug_gets_its_rate() {
     let replays = Arc::new(AtomicU32::new(0));
     // It always fails for the explorer, and for every fourth replay.

@@ -9,7 +9,7 @@ use throng_shared::record::Frame;
 use throng_shared::screen::{Role, Screen, Widget};
 use throng_shared::trail::{Action, Step};
 
-use crate::brain::{Scene, judge_again, traces};
+use crate::brain::{Scene, clearing_the_way, judge_again, traces};
 use crate::driver::Pace;
 use crate::path::Taken;
 use crate::session::{Session, SessionError};
@@ -125,7 +125,13 @@ pub async fn replay(
         session.is_alone = is_careful && wanted.crowded && is_last;
         let is_for_a_model = is_last && wanted.kind() == Kind::ModelJudged;
         let before = if is_for_a_model { Some(Scene::of(session).await) } else { None };
-        let effect = match session.take(step).await? {
+        let mut outcome = session.take(step.clone()).await?;
+        // A guess may lack the step that closed a calendar or a menu.
+        if !is_careful && outcome.as_ref().is_err_and(|why| why.ends_with("in the way")) {
+            session.take(clearing_the_way()).await?.ok();
+            outcome = session.take(step).await?;
+        }
+        let effect = match outcome {
             Ok(effect) => effect,
             Err(reason) if is_careful || index == 0 => return broke_off(reason),
             Err(reason) => {

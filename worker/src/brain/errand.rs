@@ -45,6 +45,10 @@ pub fn on(widget: &Widget, view: &View, action: Action, intent: &str) -> Step {
     Step::new(action, Some(Target::of(widget, &view.screen)), intent)
 }
 
+pub fn clearing_the_way() -> Step {
+    Step::new(Action::Press { key: "Escape".to_owned() }, None, "close what is in the way")
+}
+
 /// The steps that made a record, with new values everywhere but in the field that is to get a duplicate.
 fn again(creation: &[Step], mind: &mut Mind) -> Vec<Step> {
     let mut steps = creation.to_vec();
@@ -153,7 +157,7 @@ impl Errand {
     pub fn clear_the_way(&mut self) -> bool {
         let Some(attempt) = self.attempt.as_mut().filter(|_| !self.was_obstructed) else { return false };
         (attempt.is_sent, self.was_obstructed) = (false, true);
-        self.planned.push_back(Step::new(Action::Press { key: "Escape".to_owned() }, None, "close what is in the way"));
+        self.planned.push_back(clearing_the_way());
         true
     }
 

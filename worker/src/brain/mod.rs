@@ -29,6 +29,7 @@ pub use self::awkward::{ingredients, traces};
 pub use self::chance::novelty;
 use self::chance::{Chance, Deed, Lead, Sort};
 use self::errand::Errand;
+pub use self::errand::clearing_the_way;
 use self::form::Form;
 pub use self::guided::{Guide, OPERATIONS, Operation, Scene, judge_again, told};
 pub use self::map::{Fact, Journey, Map};
