@@ -12,6 +12,7 @@ mod replay;
 mod report;
 mod run;
 mod score;
+mod study;
 mod triage;
 mod worker;
 
@@ -42,6 +43,8 @@ pub enum Command {
     Personas(personas::Args),
     /// Have a model score proposed features for each persona, from 1 to 5
     Score(score::Args),
+    /// Measure how distinct the personas are on an app, and what they find that agents with none do not
+    Study(study::Args),
     /// Show what an agent sees on a page or in a screenshot, and what it leaves alone
     Inspect(inspect::Args),
     /// Write a commented throng.yaml
@@ -83,6 +86,7 @@ impl Command {
             Self::Report(args) => report::run(args),
             Self::Triage(args) => triage::run(args),
             Self::Personas(args) => personas::run(args),
+            Self::Study(args) => study::run(args).await,
             Self::Inspect(args) => inspect::run(args).await,
             Self::Init(args) => init::run(args),
             Self::Doctor => doctor::run().await,
