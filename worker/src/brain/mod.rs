@@ -77,7 +77,9 @@ pub struct Brain {
     has_gained: bool,
     /// What the agent has travelled here for.
     errand_ahead: Option<Key>,
-    last_position: usize,
+        last_position: usize,
+    /// How many steps the agent had taken when it last began to try a class of input.
+    last_experiment: u64,
     /// The controls that the last write brought up. Getting back to them would take that write again.
     revealed: Vec<Key>,
     staying: u32,
@@ -100,7 +102,8 @@ impl Brain {
             trying: None,
             has_gained: false,
             errand_ahead: None,
-            last_position: 0,
+                        last_position: 0,
+            last_experiment: 0,
             revealed: Vec::new(),
             staying: 0,
             is_at_dead_end: false,
@@ -109,7 +112,7 @@ impl Brain {
     }
 
     pub fn next(&mut self, view: &View, path: &[Taken]) -> Move {
-        let temper = Temper::draw(&self.persona, &mut self.mind.rng);
+        let temper = Temper::draw(&self.persona, self.tally.steps - self.last_experiment, &mut self.mind.rng);
         if self.errand.is_lengthy() && self.mind.rng.random_bool(temper.restlessness()) {
             if let Some((lead, _)) = self.trying.take_if(|(lead, _)| self.errand.is_unsent() || lead.sort == Sort::Flow)
             {
@@ -296,6 +299,9 @@ impl Brain {
         map.begin(&chance.lead);
         drop(map);
         self.last_position = chance.widget.unwrap_or(self.last_position);
+                if matches!(chance.lead.sort, Sort::Input(_)) {
+            self.last_experiment = self.tally.steps;
+        }
         let errand = Errand::begin(chance, view, forms, temper, &mut self.mind, &mut self.tally);
         self.run(errand, view, temper).unwrap_or(Move::Restart)
     }
