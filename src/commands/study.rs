@@ -117,7 +117,7 @@ impl Args {
                 () if persona.character.is_some() => "is a character, whose scenarios X does not have",
                 () if persona.role.is_some() => "has a role, and so an account that X does not have",
                 () if persona.is_neutral() || persona.name.eq_ignore_ascii_case("x") => {
-                    "stands for X, which every study adds"
+                    "is not needed, since every study adds X"
                 }
                 () => continue,
             };

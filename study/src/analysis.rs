@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use throng_shared::record::FORMAT;
+use throng_shared::stride::Stride;
 
 use crate::estimate::{Estimate, mean};
 use crate::likeness::{Likeness, Point, classify};
@@ -51,8 +52,10 @@ fn matrix<T>(size: usize, cell: impl Fn(usize, usize) -> T) -> Vec<Vec<T>> {
 }
 
 fn point(trail: &Trail, vectors: &BTreeMap<String, Vec<f32>>) -> Point {
-    let steps: Vec<&[f32]> = trail.taken().map(|stride| &vectors[&sentence::of(&stride.step)][..]).collect();
-    Point { run: trail.run, group: trail.group, vector: pooling::pool(&steps) }
+    let vector = |stride: &Stride| &vectors[&sentence::of(&stride.step)][..];
+    let steps: Vec<&[f32]> = trail.taken().map(vector).collect();
+    let typing: Vec<&[f32]> = trail.taken().filter(|stride| stride.step.typed().is_some()).map(vector).collect();
+    Point { run: trail.run, group: trail.group, vector: pooling::pool(&steps, &typing) }
 }
 
 fn profile(runs: &Runs, group: usize, likeness: &Likeness, bugs: &[Found]) -> Profile {

@@ -18,6 +18,7 @@ mod replay;
 mod scope;
 mod secrets;
 mod settings;
+mod study;
 mod support;
 mod template;
 mod widgets;
