@@ -12,10 +12,11 @@ use throng_shared::persona::Persona;
 use throng_study::{Crowd, Embedder, FEWEST_RUNS, Runs, hub};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
-use url::Url;
+use tokio_util::sync::CancellationToken;
 
 use super::run::{CrowdArgs, run_crowd};
-use crate::{campaign, files};
+use crate::campaign::Target;
+use crate::files;
 
 const DEFAULT_STEPS: u64 = 100;
 const MOST_PERSONAS: usize = 32;
@@ -25,9 +26,9 @@ const MOST_STEPS: u64 = 1_000_000;
 #[derive(clap::Args)]
 #[command(mut_args = reword)]
 pub struct Args {
-    /// The URL at which agents start [default: a fresh demo shop for each campaign]
-    #[arg(value_parser = campaign::target)]
-    target: Option<Url>,
+    /// The URL at which agents start, android:PACKAGE, or the path of an APK [default: a fresh demo shop for each campaign]
+    #[arg(value_parser = Target::parse)]
+    target: Option<Target>,
     /// How many seeds. Each is one campaign of the personas, and one of as many X agents
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..=50))]
     runs: u64,
@@ -61,7 +62,7 @@ fn reword(flag: clap::Arg) -> clap::Arg {
 pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     if let Some(dir) = &args.from {
         let runs = Runs::load(dir)?;
-        return analyse(&runs, &embedder(args.embedder.as_deref()).await?, dir);
+        return analyse(&runs, &embedder(args.embedder.as_deref()).await?, dir, &super::interruption()?);
     }
     let personas = args.personas()?;
     let dated = || Path::new("throng-runs").join(jiff::Timestamp::now().strftime("study-%Y%m%d-%H%M%S").to_string());
@@ -83,10 +84,11 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
             (args.crowd.seed, args.crowd.out) = (Some(seed), Some(dir.clone()));
             args.crowd.studied = Some(crowd.members(&personas, seed));
             run_campaign(args.target.as_ref(), &args.crowd).await?;
-            if interrupted.is_cancelled() || !Runs::is_complete(&dir)? {
-                eprintln!("\nThe study stops, since this campaign was cut short or an agent took no step.");
-                eprintln!("Once it holds {FEWEST_RUNS} complete runs: {}", analyse_later(&out));
-                return Ok(ExitCode::from(Verdict::Inconclusive.exit_code()));
+            if interrupted.is_cancelled() {
+                return Ok(stop("it was interrupted", &out));
+            }
+            if !Runs::is_complete(&dir)? {
+                return Ok(stop("this campaign was cut short, or one of its agents took no step", &out));
             }
         }
     }
@@ -94,7 +96,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         super::print(&format!("\nAnalyse the runs with: {}\n", analyse_later(&out)));
         return Ok(ExitCode::SUCCESS);
     };
-    analyse(&Runs::load(&out)?, &embedder, &out)
+    analyse(&Runs::load(&out)?, &embedder, &out, &interrupted)
 }
 
 impl Args {
@@ -129,15 +131,15 @@ impl Args {
     }
 }
 
-async fn run_campaign(target: Option<&Url>, crowd: &CrowdArgs) -> anyhow::Result<ExitCode> {
+async fn run_campaign(target: Option<&Target>, crowd: &CrowdArgs) -> anyhow::Result<ExitCode> {
     if let Some(target) = target {
         return run_crowd(target.clone(), crowd).await;
     }
     let listener = TcpListener::bind(("127.0.0.1", 0)).await.context("cannot serve the demo shop")?;
-    let url = format!("http://{}/", listener.local_addr()?).parse()?;
+    let target = Target::parse(&listener.local_addr()?.to_string())?;
     let mut shop = JoinSet::new();
     shop.spawn(throng_demo::serve(listener, Variant::Buggy));
-    run_crowd(url, crowd).await
+    run_crowd(target, crowd).await
 }
 
 async fn embedder(folder: Option<&Path>) -> anyhow::Result<Embedder> {
@@ -157,11 +159,23 @@ fn analyse_later(dir: &Path) -> String {
     format!("throng study --from {}", wording::shell_word(dir))
 }
 
-fn analyse(runs: &Runs, embedder: &Embedder, dir: &Path) -> anyhow::Result<ExitCode> {
+fn stop(why: &str, dir: &Path) -> ExitCode {
+    eprintln!("\nThe study stops, since {why}. With {FEWEST_RUNS} complete runs or more: {}", analyse_later(dir));
+    ExitCode::from(Verdict::Inconclusive.exit_code())
+}
+
+fn analyse(runs: &Runs, embedder: &Embedder, dir: &Path, interrupted: &CancellationToken) -> anyhow::Result<ExitCode> {
     let sentences = runs.sentences();
     eprintln!("\nEmbedding {}", wording::count(sentences.len(), "distinct step"));
-    let vectors = sentences.into_iter().progress().map(|text| embedder.embed(&text).map(|vector| (text, vector)));
-    let study = throng_study::analyse(runs, &vectors.collect::<Result<BTreeMap<_, _>, _>>()?);
+    let mut vectors = BTreeMap::new();
+    for sentence in sentences.into_iter().progress() {
+        if interrupted.is_cancelled() {
+            return Ok(stop("it was interrupted", dir));
+        }
+        let vector = embedder.embed(&sentence)?;
+        vectors.insert(sentence, vector);
+    }
+    let study = throng_study::analyse(runs, &vectors);
     for output in throng_study::render(&study, runs) {
         write_atomically(&dir.join(output.name), output.text.as_bytes())
             .with_context(|| format!("the runs are kept; run `{}` once that is put right", analyse_later(dir)))?;

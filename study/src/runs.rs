@@ -123,6 +123,9 @@ impl Runs {
             bugs: Vec::new(),
             doubts: broken.keys().map(|seed| format!("Seed {seed} is left out, since it was not completed.")).collect(),
         };
+        if runs.plan.setting.environments.len() > 1 {
+            runs.doubts.push("Agents had different environments, which set trails apart as personas do.".to_owned());
+        }
         for (run, campaigns) in complete.values().enumerate() {
             campaigns.values().try_for_each(|campaign| runs.add(run, campaign))?;
         }
@@ -152,6 +155,9 @@ impl Runs {
         let Campaign { path, plan, ledger, report } = campaign;
         let unlike = |what| RunsError::Unlike { path: path.clone(), what };
         let settings = [
+            // The demo shop has another port each time.
+            ((plan.target.host(), plan.target.path()) == (self.plan.target.host(), self.plan.target.path()), "target"),
+            (plan.setting.environments == self.plan.setting.environments, "environments"),
             (plan.steps == self.plan.steps, "steps"),
             (plan.agents as usize == self.neutral(), "number of agents"),
             (plan.task == self.plan.task, "task"),

@@ -1,6 +1,5 @@
 //! `throng study`. The real embedding model is left to `tests/slow/study`.
 
-
 use std::fs;
 use std::process::Output;
 

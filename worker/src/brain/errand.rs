@@ -169,7 +169,7 @@ impl Errand {
             self.planned.clear();
         }
         if let Some(attempt) = &mut self.attempt {
-                        attempt.habit = temper.habit;
+            attempt.habit = temper.habit;
             return attempt.next(view, mind);
         }
         if let Some(step) = self.flow_on(view, temper, mind) {

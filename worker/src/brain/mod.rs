@@ -77,7 +77,7 @@ pub struct Brain {
     has_gained: bool,
     /// What the agent has travelled here for.
     errand_ahead: Option<Key>,
-        last_position: usize,
+    last_position: usize,
     /// How many steps the agent had taken when it last began to try a class of input.
     last_experiment: u64,
     /// The controls that the last write brought up. Getting back to them would take that write again.
@@ -102,7 +102,7 @@ impl Brain {
             trying: None,
             has_gained: false,
             errand_ahead: None,
-                        last_position: 0,
+            last_position: 0,
             last_experiment: 0,
             revealed: Vec::new(),
             staying: 0,
@@ -299,7 +299,7 @@ impl Brain {
         map.begin(&chance.lead);
         drop(map);
         self.last_position = chance.widget.unwrap_or(self.last_position);
-                if matches!(chance.lead.sort, Sort::Input(_)) {
+        if matches!(chance.lead.sort, Sort::Input(_)) {
             self.last_experiment = self.tally.steps;
         }
         let errand = Errand::begin(chance, view, forms, temper, &mut self.mind, &mut self.tally);

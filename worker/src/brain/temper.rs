@@ -10,19 +10,18 @@ use super::chance::Sort;
 const PATIENCE: f32 = 7.0;
 const STRONGEST_URGE: f32 = 8.0;
 
-
 /// A persona at one step, with any dimension that it leaves open drawn afresh.
 #[derive(Clone, Copy)]
 pub struct Temper {
     pub mindset: Mindset,
     pub strategy: Strategy,
-        pub habit: InputHabit,
+    pub habit: InputHabit,
     /// Without it, an agent that prefers to click would show its habit only once nothing is left to click.
     urge_to_type: f32,
 }
 
 impl Temper {
-        /// `idle` counts the steps since the agent last tried a class of input.
+    /// `idle` counts the steps since the agent last tried a class of input.
     pub fn draw(persona: &Persona, idle: u64, rng: &mut impl Rng) -> Self {
         Self {
             mindset: persona
@@ -34,14 +33,14 @@ impl Temper {
             habit: persona
                 .input
                 .unwrap_or_else(|| [InputHabit::Short, InputHabit::Long, InputHabit::Invalid][rng.random_range(0..3)]),
- urge_to_type: (idle as f32 / PATIENCE).powi(2).min(STRONGEST_URGE),
+            urge_to_type: (idle as f32 / PATIENCE).powi(2).min(STRONGEST_URGE),
         }
     }
 
     pub fn appeal(self, sort: Sort, is_core: bool) -> f32 {
         let [visit, act, flow, input, core] = match self.strategy {
             // Core functions lead into long flows, which are other agents' business.
- Strategy::Click => [3.0, 3.0, 0.5, 0.2, 0.4],
+            Strategy::Click => [3.0, 3.0, 0.5, 0.2, 0.4],
             Strategy::Core => [1.0, 1.0, 1.5, 0.6, 3.0],
             Strategy::Input => [0.4, 0.3, 1.0, 3.0, 1.0],
         };

@@ -52,7 +52,7 @@ pub struct Attempt {
     pub is_sent: bool,
     /// What this attempt has typed, and what each field held before.
     pub typed: BTreeMap<Key, (String, String)>,
-            /// For the next field. X draws another at every step.
+    /// For the next field. X draws another at every step.
     pub habit: InputHabit,
     first_input: Key,
     done: BTreeSet<Key>,
