@@ -36,6 +36,8 @@ pub struct Errand {
     record: Option<String>,
     /// An awkward value went into the page's state without a request, so its effect has yet to show.
     pub has_primed_the_page: bool,
+    /// The app has refused a form that held nothing awkward, and repairs have not helped.
+    pub was_turned_away: bool,
     is_repeating: bool,
     was_obstructed: bool,
     has_filled_a_form: bool,
@@ -259,6 +261,7 @@ impl Errand {
         match attempt.judge(view, effect, mind) {
             Verdict::Repairing => return self.attempt = Some(attempt),
             Verdict::Rejected => {
+                self.was_turned_away = !matches!(attempt.experiment, Experiment::Vary { .. });
                 // An experiment that the app refuses has run its course.
                 self.flow.clear();
                 return tally.flows_finished +=

@@ -4,6 +4,7 @@
 mod attempt;
 mod awkward;
 mod chance;
+mod choice;
 mod errand;
 mod form;
 mod guided;
@@ -21,13 +22,12 @@ use rand::RngExt;
 use throng_shared::key::Key;
 use throng_shared::persona::Persona;
 use throng_shared::record::Tally;
-use throng_shared::screen::{Gesture, Widget};
-use throng_shared::trail::{Action, Step};
+use throng_shared::screen::Widget;
+use throng_shared::trail::Step;
 
-use self::attempt::Experiment;
 pub use self::awkward::{ingredients, traces};
 pub use self::chance::novelty;
-use self::chance::{Chance, Deed, Lead, Sort};
+use self::chance::{Chance, Lead, Sort};
 use self::errand::Errand;
 pub use self::errand::clearing_the_way;
 use self::form::Form;
@@ -35,21 +35,17 @@ pub use self::guided::{Guide, OPERATIONS, Operation, Scene, judge_again, told};
 pub use self::map::{Fact, Journey, Map};
 pub use self::mind::Mind;
 pub use self::pursuit::Pursuit;
-use self::tarpit::{Rung, Tarpit};
+use self::tarpit::Tarpit;
 use self::temper::Temper;
 use crate::crowd::Crowd;
 use crate::path::{self, Addresses, Legs, Taken};
 use crate::session::Effect;
 use crate::view::View;
 
-/// An agent starts afresh after this many steps, which keeps trails short.
-const EPISODE: f32 = 100.0;
 const MOST_REVEALED: usize = 3;
 const LONGEST_JOURNEY: usize = 40;
 /// How many earlier legs that stored something a journey repeats, once the likeliest ones have failed to lead there.
 const JOURNEY_LEGS: usize = 5;
-/// For how many decisions an agent stays on a page that it has primed with an awkward value.
-const FOLLOW_THROUGH: u32 = 6;
 
 pub enum Move {
     Step(Step),
@@ -159,10 +155,8 @@ impl Brain {
         drop(map);
         match effect {
             Some(effect) if !effect.is_dead_end => {
-                let is_solving =
-                    self.errand.is_lengthy() && self.trying.is_some_and(|(lead, _)| lead.sort == Sort::Flow);
                 self.errand.learn(from, view, effect, path, &mut self.mind, &mut self.tally);
-                self.trouble = (is_solving && !self.errand.is_lengthy()).then_some(Trouble::Form);
+                self.trouble = std::mem::take(&mut self.errand.was_turned_away).then_some(Trouble::Form);
                 // The screens inside a flow have chances of their own, for this agent's colleagues.
                 if from.id != view.id && self.errand.is_lengthy() {
                     self.survey(view, &Form::all(view), path);
@@ -221,130 +215,5 @@ impl Brain {
             map.credit(&lead, gained);
             is_first && lead.sort != Sort::Act && lead.sort != Sort::Visit
         }) || gained
-    }
-
-    fn decide(&mut self, view: &View, path: &[Taken], temper: Temper) -> Move {
-        let forms = Form::all(view);
-        let chances = if self.is_at_dead_end { Vec::new() } else { self.survey(view, &forms, path) };
-        let had_lead = self.trying.is_some();
-        let gained = self.has_gained;
-        let progressed = self.conclude() && had_lead || gained;
-        if let Some((screen, steps)) = self.tarpit.arrive(view.id, progressed) {
-            self.tally.tarpits_escaped += 1;
-            let mut map = self.mind.map.lock();
-            if map.escape(screen).is_none() {
-                map.publish(Fact::Escape { screen, steps });
-            }
-        }
-        self.staying = if std::mem::take(&mut self.errand).has_primed_the_page {
-            FOLLOW_THROUGH
-        } else {
-            self.staying.saturating_sub(1)
-        };
-
-        let ahead = self.errand_ahead.take().and_then(|key| chances.iter().find(|chance| chance.lead.key == key));
-        if let Some(chance) = ahead.filter(|chance| self.mind.map.lock().is_untried(&chance.lead)) {
-            return self.begin(chance, view, &forms, temper);
-        }
-        // Where a page takes long to start, agents stay longer on the one that they have.
-        let inertia = 1.0 + self.cost_of_opening / 6.0;
-        if path.len() as f32 > EPISODE * inertia.min(2.5) && self.staying == 0 {
-            return Move::Restart;
-        }
-        let best = self.best(&chances, view, temper);
-        if self.mind.crowd.plan.parts.escapes && self.staying == 0 {
-            let to_beat = best.map_or(0.0, |(_, score)| score * temper.attachment() * inertia);
-            if let Some(journey) = self.mind.map.lock().claim(|sort, is_core| temper.appeal(sort, is_core), to_beat) {
-                return Move::Travel(journey);
-            }
-            while let Some(rung) = self.tarpit.rung(view.id) {
-                self.trouble = Some(Trouble::Tarpit).filter(|_| !self.is_at_dead_end);
-                if let Some(escape) = self.climb(rung, &chances, view, &forms, temper) {
-                    return escape;
-                }
-            }
-        }
-        match best {
-            Some((chance, _)) => self.begin(chance, view, &forms, temper),
-            None => self.leave(),
-        }
-    }
-
-    /// The chance that the agent likes best, and the highest plain score on the screen.
-    fn best<'a>(&mut self, chances: &'a [Chance], view: &View, temper: Temper) -> Option<(&'a Chance, f32)> {
-        let (map, count) = (self.mind.map.lock(), view.keys.len().max(1));
-        let mut highest = 0.0f32;
-        let scored = chances.iter().filter_map(|chance| {
-            // Following through means using the page as it is now, not changing or reloading it.
-            let undoes = matches!(chance.deed, Deed::Reload | Deed::Back) || matches!(chance.lead.sort, Sort::Input(_));
-            if self.staying > 0 && undoes || view.screen.widgets.is_empty() && view.spared.is_empty() {
-                return None;
-            }
-            let score = map.promise(&chance.lead) * temper.appeal(chance.lead.sort, chance.lead.is_core);
-            let is_revealed = chance.deed == Deed::Use(Gesture::Click)
-                && chance.widget.is_some_and(|widget| self.revealed.contains(&view.keys[widget]));
-            let score = if is_revealed && map.is_untried(&chance.lead) { 20.0 * score } else { score };
-            highest = highest.max(score);
-            let distance =
-                chance.widget.map_or(count, |position| (position + count - self.last_position % count) % count);
-            Some((chance, score * temper.whim(distance, map.is_untried(&chance.lead), &mut self.mind.rng)))
-        });
-        let (chance, _) = scored.max_by(|one, other| one.1.total_cmp(&other.1))?;
-        Some((chance, highest))
-    }
-
-    fn begin(&mut self, chance: &Chance, view: &View, forms: &[Form<'_>], temper: Temper) -> Move {
-        let mut map = self.mind.map.lock();
-        self.trying = Some((chance.lead, map.is_untried(&chance.lead)));
-        map.begin(&chance.lead);
-        drop(map);
-        self.last_position = chance.widget.unwrap_or(self.last_position);
-        if matches!(chance.lead.sort, Sort::Input(_)) {
-            self.last_experiment = self.tally.steps;
-        }
-        let errand = Errand::begin(chance, view, forms, temper, &mut self.mind, &mut self.tally);
-        self.run(errand, view, temper).unwrap_or(Move::Restart)
-    }
-
-    fn run(&mut self, errand: Errand, view: &View, temper: Temper) -> Option<Move> {
-        self.errand = errand;
-        self.errand.next(view, temper, &mut self.mind, &mut self.tally).map(Move::Step)
-    }
-
-    /// The move for one rung of the ladder out of a tarpit, if that rung applies here.
-    fn climb(
-        &mut self,
-        rung: Rung,
-        chances: &[Chance],
-        view: &View,
-        forms: &[Form<'_>],
-        temper: Temper,
-    ) -> Option<Move> {
-        let escaping = |action| vec![Step::new(action, None, "get out of here")];
-        let steps = match rung {
-            Rung::Known => self.mind.map.lock().escape(view.id)?,
-            Rung::SolveForm => {
-                let solves = |chance: &&Chance| matches!(chance.deed, Deed::Form(number, Experiment::Solve) if !forms[number].inputs[0].0.chrome);
-                return Some(self.begin(chances.iter().find(solves)?, view, forms, temper));
-            }
-            Rung::Untried => {
-                let map = self.mind.map.lock();
-                let untried = chances.iter().filter(|chance| map.is_untried(&chance.lead));
-                let chance =
-                    untried.max_by(|one, other| map.promise(&one.lead).total_cmp(&map.promise(&other.lead)))?;
-                drop(map);
-                return Some(self.begin(chance, view, forms, temper));
-            }
-            Rung::Escape => escaping(Action::Press { key: "Escape".to_owned() }),
-            Rung::Back => escaping(Action::Back),
-            Rung::Leave => return Some(self.leave()),
-        };
-        self.run(Errand::of_steps(steps), view, temper)
-    }
-
-    fn leave(&mut self) -> Move {
-        let draw = self.mind.rng.random();
-        let journey = self.mind.map.lock().anywhere(draw).filter(|_| self.mind.crowd.plan.parts.escapes);
-        journey.map_or(Move::Restart, Move::Travel)
     }
 }

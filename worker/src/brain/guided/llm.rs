@@ -15,7 +15,8 @@ use super::operation::{self, Operation};
 use super::perception::Perception;
 use super::scene::{Scene, told, without_blanks};
 use super::{Asker, pictures};
-use crate::brain::{Brain, EPISODE, Move};
+use crate::brain::choice::EPISODE;
+use crate::brain::{Brain, Move};
 use crate::model::Question;
 use crate::session::{Effect, Session};
 
