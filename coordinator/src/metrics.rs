@@ -8,8 +8,10 @@ use axum::http::{StatusCode, header};
 use axum::routing::get;
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::metrics::counter::ConstCounter;
-use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
+use throng_shared::environment::Platform;
 use tokio::net::TcpListener;
 
 use crate::ServeError;
@@ -20,6 +22,8 @@ pub struct Reading {
     /// Each with its name after `throng_`, and what it means.
     pub gauges: Vec<(&'static str, &'static str, u64)>,
     pub counters: Vec<(&'static str, &'static str, u64)>,
+    /// For each platform, the assignments that wait or are leased. Only a coordinator knows it.
+    pub demand: Vec<(Platform, u32)>,
 }
 
 impl Reading {
@@ -30,6 +34,13 @@ impl Reading {
         }
         for &(name, help, value) in &self.counters {
             registry.register(name, help, ConstCounter::new(value));
+        }
+        let demand = Family::<[(&str, String); 1], Gauge>::default();
+        for (platform, count) in &self.demand {
+            demand.get_or_create(&[("platform", platform.to_string())]).set((*count).into());
+        }
+        if !self.demand.is_empty() {
+            registry.register("demand", "Assignments that wait or are leased", demand);
         }
         prometheus_text::encode(&mut text, &registry).expect("a string takes any text");
         text

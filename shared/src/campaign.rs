@@ -10,6 +10,7 @@ use crate::character::Character;
 use crate::config::Config;
 use crate::environment::{Outfit, Platform};
 use crate::finding::Finding;
+use crate::key::Key;
 use crate::model::ModelPlan;
 use crate::persona::Persona;
 use crate::signature::{BugId, Signature};
@@ -48,7 +49,12 @@ impl Campaign {
     /// What its workers must offer between them.
     pub fn platforms(&self) -> BTreeSet<Platform> {
         let rechecks = self.rechecks.iter().map(|recheck| recheck.finding.outfit.platform);
-        (0..self.plan.agents).map(|agent| self.plan.outfit_of(agent).platform).chain(rechecks).collect()
+        let explored = (0..self.plan.agents).map(|agent| self.plan.outfit_of(agent));
+        explored
+            .chain(self.plan.setting.compared().iter().copied())
+            .map(|outfit| outfit.platform)
+            .chain(rechecks)
+            .collect()
     }
 }
 
@@ -96,6 +102,13 @@ pub struct Setting {
     pub allows_unguarded_grid: bool,
 }
 
+impl Setting {
+    /// The environments between which bugs are compared: none, if there is only one.
+    pub fn compared(&self) -> &[Outfit] {
+        if self.environments.len() > 1 { &self.environments } else { &[] }
+    }
+}
+
 /// The parts of an agent that can be turned off, to measure what each buys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parts {
@@ -131,6 +144,14 @@ impl Plan {
         (0..count).map(outfit).find(|outfit| outfit.fitted() == *outfit).unwrap_or_else(|| outfit(0).fitted())
     }
 
+    /// A control may be dead in one environment alone, so where there are several, each has its own key for it.
+    pub fn control_in(&self, control: Key, outfit: Outfit) -> Key {
+        match self.setting.compared() {
+            [] => control,
+            _ => outfit.values().iter().fold(control, |key, value| key.and(value)),
+        }
+    }
+
     /// Each character with its name.
     pub fn characters(&self) -> impl Iterator<Item = (&str, &Character)> {
         self.personas.iter().filter_map(|persona| Some((persona.name.as_str(), persona.character.as_deref()?)))
@@ -149,9 +170,10 @@ impl Plan {
             .find_map(|(name, character)| Some((name, character.protocol.stops_on(finding)?)))
     }
 
-    /// When exploration stops. The rest is kept for confirming the last findings.
+    /// When exploration stops. The rest is kept for confirming the last findings, and for comparing them.
     pub fn exploration_ms(&self) -> u64 {
-        self.duration_ms - (self.duration_ms / 10).clamp(3_000, 20_000).min(self.duration_ms / 3)
+        let rounds = if self.setting.compared().is_empty() { 1 } else { 2 };
+        self.duration_ms - (rounds * (self.duration_ms / 10).clamp(3_000, 20_000)).min(self.duration_ms / 3)
     }
 
     /// The Android app that is the target.
@@ -192,6 +214,12 @@ pub enum Assignment {
     },
     /// Replay a bug of an earlier run as it is.
     Recheck(Box<Recheck>),
+    /// Replay a confirmed bug with another outfit.
+    Compare {
+        bug: BugId,
+        finding: Box<Finding>,
+        outfit: Outfit,
+    },
 }
 
 /// What a worker keeps separate room for.
@@ -213,6 +241,7 @@ impl Assignment {
         match self {
             Self::Explore { .. } => Sort::Explore,
             Self::Confirm { .. } | Self::Recheck(_) => Sort::Check,
+            Self::Compare { .. } => Sort::Compare,
         }
     }
 
@@ -222,6 +251,7 @@ impl Assignment {
             Self::Explore { agent } => plan.outfit_of(*agent).platform,
             Self::Confirm { finding, .. } => finding.outfit.platform,
             Self::Recheck(recheck) => recheck.finding.outfit.platform,
+            Self::Compare { outfit, .. } => outfit.platform,
         }
     }
 
@@ -231,6 +261,7 @@ impl Assignment {
             Self::Explore { agent } => format!("explore/{agent}"),
             Self::Confirm { round, finding } => format!("confirm/{}/{round}", finding.signature.id()),
             Self::Recheck(recheck) => format!("recheck/{}", recheck.bug),
+            Self::Compare { bug, outfit, .. } => format!("compare/{bug}/{}", outfit.values().join(",")),
         }
     }
 }

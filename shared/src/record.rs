@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::campaign::Plan;
 use crate::character::{CharacterRecord, Told};
+use crate::environment::Outfit;
 use crate::finding::{Finding, ImageId};
 use crate::key::Key;
 use crate::model::ModelRecord;
@@ -28,6 +29,7 @@ pub enum Record {
     Sighting(Box<Sighting>),
     Confirmation(Box<Confirmation>),
     Recheck(Box<Rechecked>),
+    Comparison(Box<Comparison>),
     Screen(ScreenSeen),
     /// An action on one screen led to another.
     Transition {
@@ -115,7 +117,6 @@ pub struct Confirmation {
     /// The id of the sighting's signature.
     pub bug: BugId,
     pub round: u32,
-
     pub at_ms: u64,
     pub replays: u32,
     /// All replays: confirmed. Some: flaky. None: unconfirmed.
@@ -131,6 +132,25 @@ pub struct Frame {
     pub image: ImageId,
     /// Left, top, width and height of the widget acted on, in thousandths of the image.
     pub mark: Option<[u16; 4]>,
+}
+
+/// The result of replaying a confirmed bug in another environment.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Comparison {
+    pub bug: BugId,
+    pub outfit: Outfit,
+    pub outcome: Compared,
+}
+
+/// The most telling sorts first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Compared {
+    /// With the id that it has there, where a label or a browser's message may read otherwise.
+    Reproduced(BugId),
+    /// The trail ran to its end without the bug.
+    Absent,
+    BrokeOff(String),
 }
 
 /// The result of replaying a bug of an earlier run.

@@ -3,6 +3,7 @@
 use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use throng_shared::campaign::Campaign;
+use throng_shared::config::Config;
 use throng_shared::environment::{ColorScheme, Device, Locale, MAX_ENVIRONMENTS, Matrix, Network, Platform, TimeZone};
 
 #[derive(Clone, Default, clap::Args)]
@@ -23,6 +24,9 @@ pub struct MatrixArgs {
     /// A slow one has 1.6 Mbit/s and 150 ms of delay
     #[arg(long, value_name = "SPEED", value_delimiter = ',', value_parser = either(["fast", "slow"], [Network::Fast, Network::Slow]))]
     network: Vec<Network>,
+    /// Use other languages than English although the guards and your rules may not know their labels
+    #[arg(long)]
+    allow_translated_labels: bool,
 }
 
 fn either<T: Copy + Send + Sync + 'static>(
@@ -50,6 +54,16 @@ impl MatrixArgs {
         replace(&mut matrix.time_zones, &self.time_zone);
         replace(&mut matrix.color_schemes, &self.color_scheme);
         replace(&mut matrix.networks, &self.network);
+        let Config { login, exclude, mask, .. } = &campaign.config;
+        let goes_by_labels = login.is_some() || !exclude.widgets.is_empty() || !mask.fields.is_empty();
+        if let Some(locale) = matrix.locales.iter().find(|locale| locale.split('-').next() != Some("en")) {
+            ensure!(
+                !goes_by_labels || self.allow_translated_labels,
+                "in {locale} the app's labels may be translated, but the guard of the crowd's accounts reads English, and \
+                 `exclude.widgets` and `mask.fields` match labels; cover those pages under `exclude.urls` or list their \
+                 translated labels, and pass --allow-translated-labels"
+            );
+        }
         let too_many = format!("these lists need more than {MAX_ENVIRONMENTS} environments; shorten the two longest");
         ensure!(matrix.fewest_environments() <= MAX_ENVIRONMENTS, "{too_many}");
         if let Some(value) = matrix.unusable_value() {

@@ -76,3 +76,18 @@
 #     - Card number
 #   regions:
 #     - "#account-balance"
+
+## Agents are spread over environments in which every two of these values meet, and each bug is replayed in all of them.
+# environments:
+#   browsers: [chromium, firefox]
+#   viewports: [desktop, phone]
+#   locales: [en-US, en-GB]
+#   time_zones: [UTC, Asia/Tokyo]
+#   color_schemes: [light, dark]
+#   networks: [fast, slow]
+
+## What to ask of the grid that --webdriver names.
+# webdriver:
+#   capabilities:
+#     browserName: chrome
+#     browserVersion: "140"

@@ -73,7 +73,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
                 ("worker_agents", "Agents that explore on this worker", status.running.into()),
                 ("worker_overloaded", "1 while its processors cannot keep up", status.overloaded.into()),
             ];
-            Reading { is_ready: !stop.is_cancelled(), gauges, counters: Vec::new() }
+            Reading { is_ready: !stop.is_cancelled(), gauges, counters: Vec::new(), demand: Vec::new() }
         };
         serve_metrics(address, read).await?;
     }

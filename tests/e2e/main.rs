@@ -7,6 +7,7 @@ mod characters;
 mod cli;
 mod cluster;
 mod demo;
+mod environments;
 mod exported;
 mod faults;
 mod fixture;

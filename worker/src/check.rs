@@ -25,7 +25,7 @@ const MAX_FAILURES: u32 = 2;
 
 /// Does some replays of a finding in a session of their own. A driver that fails, as an unplugged device does, says
 /// nothing about the app, so they start over with another.
-async fn in_session<T>(
+pub async fn in_session<T>(
     crowd: &Arc<Crowd>,
     finding: &Finding,
     (user, claim): (&str, Claim),
@@ -53,7 +53,7 @@ async fn in_session<T>(
     }
 }
 
-trait Replays {
+pub trait Replays {
     type Outcome;
 
     async fn run(&mut self, session: &mut Session, finding: &Finding) -> Result<Self::Outcome, SessionError>;

@@ -1,5 +1,6 @@
 //! What the agents of one campaign on one worker have in common.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -8,7 +9,7 @@ use parking_lot::Mutex;
 use throng_proto::access::Client;
 use throng_proto::document::{self, Unreadable};
 use throng_shared::campaign::{Campaign, Plan};
-use throng_shared::environment::Platform;
+use throng_shared::environment::{Outfit, Platform};
 use throng_shared::key::Key;
 use throng_shared::record::{Notice, Record};
 
@@ -38,7 +39,7 @@ pub struct Crowd {
     pub spoilage: crate::spoilage::Spoilage,
     pub source_maps: SourceMaps,
     pub sight: crate::vision::Sight,
-    pub map: Arc<Mutex<Map>>,
+    maps: Mutex<BTreeMap<Key, Arc<Mutex<Map>>>>,
     /// Set only if the user named one.
     pub model: Option<Model>,
     /// How long each agent may explore while others wait for a slot, by platform.
@@ -72,7 +73,7 @@ impl Crowd {
             spoilage: Default::default(),
             source_maps: SourceMaps::default(),
             sight: Default::default(),
-            map: Arc::new(Mutex::new(Map::shared_through(Arc::clone(&outbox)))),
+            maps: Mutex::default(),
             turns_ms: Platform::ALL.map(|_| AtomicU64::new(u64::MAX)),
             floor: tokio::sync::RwLock::default(),
             checks_waiting: AtomicU32::default(),
@@ -104,12 +105,25 @@ impl Crowd {
         self.checks_waiting.load(Ordering::Relaxed) > 0
     }
 
+    /// The map of those who see the same screens. A way that was found in another browser, viewport or language may lead
+    /// nowhere, and what was tried there may behave otherwise here.
+    pub fn map(&self, outfit: Outfit) -> Arc<Mutex<Map>> {
+        let layout = Key(outfit.platform as u64).with(Key(outfit.device as u64));
+        self.map_named(layout.and(outfit.locale.as_deref().unwrap_or_default()))
+    }
+
+    fn map_named(&self, name: Key) -> Arc<Mutex<Map>> {
+        let shared = || Arc::new(Mutex::new(Map::shared_through(Arc::clone(&self.outbox), name)));
+        Arc::clone(self.maps.lock().entry(name).or_insert_with(shared))
+    }
+
     /// Takes in the next fact of the campaign's log, which every worker reads in the same order.
     pub fn hear(&self, fact: &[u8], is_own: bool) -> Result<(), Unreadable> {
         if let Some(model) = self.model.as_ref().filter(|_| Model::is_meant(fact)) {
             model.hear(document::decode(fact)?);
         } else if !is_own {
-            self.map.lock().apply(document::decode(fact)?);
+            let (name, fact) = document::decode(fact)?;
+            self.map_named(name).lock().apply(fact);
         }
         Ok(())
     }

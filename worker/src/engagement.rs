@@ -20,6 +20,7 @@ use tracing::Instrument;
 
 use crate::agent::Agent;
 use crate::check;
+use crate::compare::compare;
 use crate::crowd::Crowd;
 use crate::platform::Machine;
 
@@ -98,6 +99,7 @@ impl Engagement {
             }
             Assignment::Explore { agent } => Box::pin(Agent::new(crowd, agent, id.attempt, lease.steps_taken).run()),
             Assignment::Confirm { round, finding } => Box::pin(check::confirm(crowd, round, *finding)),
+            Assignment::Compare { bug, finding, outfit } => Box::pin(compare(crowd, bug, *finding, outfit)),
             Assignment::Recheck(recheck) => {
                 let takes_turns = crowd.is_headed() || crowd.plan.agents == 0 && crowd.scope.config.reset.is_some();
                 let turn = if takes_turns { Arc::clone(&self.turn) } else { Arc::default() };

@@ -4,6 +4,7 @@ mod agent;
 mod brain;
 mod capacity;
 mod check;
+mod compare;
 mod crowd;
 mod driver;
 mod engagement;

@@ -56,7 +56,7 @@ pub fn staying_power(kind: Kind) -> Duration {
 }
 
 /// Gives each marker that the trail types a new name, so that the replay meets only data that it makes itself.
-fn with_fresh_markers(trail: &[Step]) -> Vec<Step> {
+pub fn with_fresh_markers(trail: &[Step]) -> Vec<Step> {
     let typed = trail.iter().filter_map(Step::typed).flat_map(marker::find);
     let names: HashMap<String, String> = typed.map(|old| (old.to_lowercase(), marker::mint(rand::random()))).collect();
     let mut renamed = trail.to_vec();

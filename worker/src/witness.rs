@@ -67,7 +67,9 @@ impl Witness {
         };
         if let Some(widget) = step.target.as_ref().and_then(|target| target.locate(&from.screen)) {
             let (control, responded) = (widget.key(), effect.responded && step.action != Action::DoubleClick);
-            outbox.record_once(control.with(Key(responded.into())), || Record::Used { control, responded });
+            for control in [control, crowd.plan.control_in(control, session.outfit)] {
+                outbox.record_once(control.with(Key(responded.into())), || Record::Used { control, responded });
+            }
         }
         let is_heuristic = crowd.plan.parts.heuristics && !effect.is_dead_end;
         if !effect.is_dead_end {

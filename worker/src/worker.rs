@@ -26,8 +26,8 @@ const CHECKERS: u32 = 5;
 const MAX_CHECKERS: u32 = 14;
 /// A worker with few devices holds more replays than it can run, so that it can take the gravest first.
 const CHECKS_TO_CHOOSE_FROM: u32 = 16;
-/// So many comparisons run beside the explorers.
-const COMPARERS: u32 = 2;
+/// So many comparisons run beside explorers or first confirmations.
+const COMPARERS: u32 = 3;
 const MAX_REFUSED: usize = 256;
 
 pub struct Worker {
@@ -163,10 +163,8 @@ impl Worker {
         });
         let worker = self.status.borrow().clone();
         let free = worker.slots.saturating_sub(explorers);
-        let (room_for_checkers, room_for_comparers) = match explorers {
-            0 => ((CHECKERS + free).min(MAX_CHECKERS), (CHECKERS + free).min(MAX_CHECKERS).saturating_sub(checkers)),
-            _ => (CHECKERS, COMPARERS),
-        };
+        let room_for_checkers = if explorers == 0 { (CHECKERS + free).min(MAX_CHECKERS) } else { CHECKERS };
+        let room_for_comparers = if explorers + checkers == 0 { room_for_checkers } else { COMPARERS };
         let ids = |pick: fn(&Engagement) -> bool| {
             self.engagements.iter().filter(move |(_, engagement)| pick(engagement)).map(|(id, _)| id.clone())
         };

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use throng_shared::environment::Outfit;
 use throng_shared::report::{Bug, BugStep, History};
 use throng_shared::route;
 use throng_shared::signature::BugId;
 use throng_shared::trail::{Action, Step};
 
+use super::environments;
 use super::gate::Gate;
 use super::grouping::{Group, Proof};
 use super::ledger::Ledger;
@@ -22,8 +22,7 @@ fn describe(ledger: &Ledger, group: &Group<'_>, gate: &Gate, gates: bool) -> Bug
     let seen = || group.ids.iter().filter_map(|id| ledger.sightings.get(id));
     let agents: BTreeSet<u32> = seen().flat_map(|seen| &seen.agents).copied().collect();
     let personas: BTreeSet<&str> = agents.iter().map(|agent| ledger.persona_name(*agent)).collect();
-    let witness = agents.iter().find_map(|agent| ledger.progress.get(agent)?.values().last());
-    let browser = witness.or(ledger.attempts().next());
+    let results = environments::of_bug(ledger, group);
     let starts_at_target = starts_at_target(ledger, &finding.trail);
     Bug {
         id: group.id.clone(),
@@ -43,7 +42,9 @@ fn describe(ledger: &Ledger, group: &Group<'_>, gate: &Gate, gates: bool) -> Bug
         first_seen_ms: seen().map(|seen| seen.first_ms).min(),
         url: finding.url.clone(),
         role: finding.role.clone(),
-        environment: browser.map(|agent| describe_environment(finding.outfit, &agent.environment)).unwrap_or_default(),
+        environment: environments::name(ledger, finding.outfit, &agents),
+        only_with: environments::only_with(ledger, &results),
+        environments: results,
         outfit: finding.outfit,
         starts_at_target,
         steps: steps(group.best, starts_at_target.into()),
@@ -53,10 +54,6 @@ fn describe(ledger: &Ledger, group: &Group<'_>, gate: &Gate, gates: bool) -> Bug
         signature: group.signature.clone(),
         aliases: group.aliases(),
     }
-}
-
-fn describe_environment(outfit: Outfit, like: &str) -> String {
-    if like.contains('×') && outfit.platform.is_browser() { outfit.environment(like) } else { like.to_owned() }
 }
 
 /// Opening the target is where a trail starts, and so not one of its steps.

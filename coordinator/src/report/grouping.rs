@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use throng_shared::finding::{Finding, Kind};
-use throng_shared::record::{Confirmation, Frame, Replayed};
+use throng_shared::record::{Compared, Confirmation, Frame, Replayed};
 use throng_shared::report::Status;
 use throng_shared::signature::{BugId, Signature};
 
@@ -83,6 +83,21 @@ pub(super) fn groups(ledger: &Ledger) -> Vec<Group<'_>> {
             let proven = finding.signature.id();
             forest.add(&proven, Proof::new(finding, 1, 1));
             forest.merge(&proven, id);
+        }
+    }
+
+    // The same steps may give another signature in another language or browser. The earlier environment names the bug.
+    let environments = ledger.plan.as_ref().map_or(&[][..], |plan| plan.setting.compared());
+    for ((id, _), outcome) in &ledger.comparisons {
+        if let Compared::Reproduced(other) = outcome {
+            let place = |id: &BugId| {
+                let outfit =
+                    forest.nodes.get(id).and_then(|node| node.proof).map(|proof| proof.finding.outfit.surroundings());
+                (outfit.is_none(), environments.iter().position(|known| Some(*known) == outfit).unwrap_or(usize::MAX))
+            };
+            let mut roots = [id, other].map(|id| forest.root(id).clone());
+            roots.sort_by_key(place);
+            forest.merge(&roots[1], &roots[0]);
         }
     }
 

@@ -4,19 +4,20 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use throng_shared::campaign::{Plan, Recheck};
+use throng_shared::environment::Outfit;
 use throng_shared::finding::{Kind, Severity};
 use throng_shared::key::Key;
 use throng_shared::model::{ModelPlan, Usage};
 use throng_shared::record::{
-    Advisory, AgentState, Confirmation, Control, Ending, FORMAT, Notice, Progress, Record, Replayed, ScreenSeen,
-    Sighting,
+    Advisory, AgentState, Compared, Confirmation, Control, Ending, FORMAT, Notice, Progress, Record, Replayed,
+    ScreenSeen, Sighting,
 };
 use throng_shared::report::{Report, Run, RunEnding, Verdict};
 use throng_shared::signature::BugId;
 use throng_shared::stride::Stride;
 
 use super::gate::Gate;
-use super::{agents, baseline, bugs, characters, coverage, grouping, model, verdict};
+use super::{agents, baseline, bugs, characters, coverage, environments, grouping, model, verdict};
 
 /// What is known of a campaign so far. It grows with bugs, agents and screens, and not with findings.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +30,8 @@ pub struct Ledger {
     /// The latest of each round.
     pub(super) confirmations: BTreeMap<BugId, BTreeMap<u32, Confirmation>>,
     pub(super) rechecks: BTreeMap<BugId, Replayed>,
+    /// The most telling of each bug in each environment.
+    pub(super) comparisons: BTreeMap<(BugId, Outfit), Compared>,
     pub(super) screens: BTreeMap<Key, KnownScreen>,
     pub(super) transitions: BTreeSet<(Key, Key)>,
     /// The controls that were used, and whether each ever responded.
@@ -46,6 +49,7 @@ pub(super) struct Seen {
     pub shortest: Sighting,
     pub first_ms: u64,
     pub agents: BTreeSet<u32>,
+    pub outfits: BTreeSet<Outfit>,
 }
 
 #[derive(Clone, Debug)]
@@ -94,6 +98,11 @@ impl Ledger {
             }
             // `Replayed` sorts from the most telling outcome to the least.
             Record::Recheck(recheck) => keep(self.rechecks.entry(recheck.bug), recheck.outcome, |new, old| new < old),
+            Record::Comparison(result) => {
+                keep(self.comparisons.entry((result.bug, result.outfit.surroundings())), result.outcome, |new, old| {
+                    new < old
+                });
+            }
             Record::Screen(screen) => self.add_screen(screen),
             Record::Transition { from, to } => {
                 self.transitions.insert((from, to));
@@ -115,14 +124,21 @@ impl Ledger {
     }
 
     fn add_sighting(&mut self, sighting: Sighting) {
+        let outfit = sighting.finding.outfit.surroundings();
         match self.sightings.entry(sighting.finding.signature.id()) {
             Entry::Vacant(entry) => {
-                entry.insert(Seen { first_ms: sighting.at_ms, agents: [sighting.agent].into(), shortest: sighting });
+                entry.insert(Seen {
+                    first_ms: sighting.at_ms,
+                    agents: [sighting.agent].into(),
+                    outfits: [outfit].into(),
+                    shortest: sighting,
+                });
             }
             Entry::Occupied(entry) => {
                 let seen = entry.into_mut();
                 seen.first_ms = seen.first_ms.min(sighting.at_ms);
                 seen.agents.insert(sighting.agent);
+                seen.outfits.insert(outfit);
                 let rank = |sighting: &Sighting| (sighting.finding.crowded, sighting.finding.trail.len());
                 if (rank(&sighting), &sighting) < (rank(&seen.shortest), &seen.shortest) {
                     seen.shortest = sighting;
@@ -214,6 +230,7 @@ impl Ledger {
             reasons,
             run: self.run(gate),
             peak_agents: agents::peak(self),
+            environments: environments::list(self, &agents),
             personas: agents::by_persona(self, &agents, &bugs),
             model: self.model_plan().map(|plan| self.model.describe(plan, agents.len(), bugs.len())),
             agents,

@@ -5,6 +5,7 @@ mod baseline;
 mod bugs;
 mod characters;
 mod coverage;
+mod environments;
 mod folder;
 mod gate;
 mod grouping;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use throng_proto::document;
 use throng_shared::campaign::{Assignment, Plan};
+use throng_shared::environment::Outfit;
 use throng_shared::finding::Finding;
 use throng_shared::key::Key;
 use throng_shared::record::Record;
@@ -47,8 +48,10 @@ impl FollowUp {
                 break;
             }
             for record in page {
-                let assignment = self.read(document::decode(&record)?);
-                self.unoffered.extend(assignment.iter().map(|assignment| lane::work(assignment, plan)));
+                let record = document::decode(&record)?;
+                let mut assignments = comparisons(&record, plan);
+                assignments.extend(self.read(record));
+                self.unoffered.extend(assignments.iter().map(|assignment| lane::work(assignment, plan)));
                 self.cursor += 1;
             }
         }
@@ -100,4 +103,15 @@ impl FollowUp {
         rounds.offered += 1;
         Some(Assignment::Confirm { round: rounds.offered - 1, finding: Box::new(rounds.spare.take()?) })
     }
+}
+
+/// A bug that a replay has shown is replayed in each other environment that its user's means allow.
+fn comparisons(record: &Record, plan: &Plan) -> Vec<Assignment> {
+    let Record::Confirmation(result) = record else { return Vec::new() };
+    let Some(finding) = result.finding.as_ref().filter(|_| result.reproduced > 0) else { return Vec::new() };
+    let outfits = plan.setting.compared().iter().map(|outfit| Outfit { uses: finding.outfit.uses, ..*outfit });
+    outfits
+        .filter(|outfit| *outfit != finding.outfit && outfit.fitted() == *outfit)
+        .map(|outfit| Assignment::Compare { bug: finding.signature.id(), finding: Box::new(finding.clone()), outfit })
+        .collect()
 }

@@ -191,7 +191,9 @@ impl Scheduler {
         let received = self.records_received.load(Ordering::Relaxed);
         let counters =
             vec![("records_received", "Records that this coordinator has taken, repeats included", received)];
-        Reading { is_ready, gauges, counters }
+        let demand =
+            Platform::ALL.map(|platform| (platform, self.views.iter().map(|view| view.demand(platform)).sum()));
+        Reading { is_ready, gauges, counters, demand: demand.to_vec() }
     }
 }
 

@@ -27,6 +27,13 @@ impl View {
         Backlog { waiting: sum(|backlog| backlog.waiting), leased: sum(|backlog| backlog.leased) }
     }
 
+    /// A campaign needs a worker for each of its platforms from the start, though work for it may come only later.
+    pub(super) fn demand(&self, platform: Platform) -> u32 {
+        let backlogs = Sort::ALL.map(|sort| self.backlog(Lane(platform, sort)));
+        let all: u32 = backlogs.iter().map(|backlog| backlog.waiting + backlog.leased).sum();
+        all.max(self.terms.platforms.contains(&platform).into())
+    }
+
     fn suits(&self, worker: &WorkerStatus, platform: Platform) -> bool {
         self.terms.host.iter().chain([&platform.to_string()]).all(|need| worker.offers.contains(need))
     }

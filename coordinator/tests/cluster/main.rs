@@ -2,6 +2,7 @@
 
 mod contract;
 mod lifecycle;
+mod platforms;
 mod random;
 #[allow(dead_code)]
 #[path = "../report/records.rs"]

@@ -1,5 +1,6 @@
 //! The report, from records to every format. The exports and the page need `npm ci` in `tests/`, and Chromium.
 
+mod environments;
 mod exports;
 mod fold;
 mod folder;

@@ -26,12 +26,12 @@ pub struct Matrix {
 type Value = (usize, usize);
 
 impl Matrix {
-    /// Every two values that can go together do so in one of these. The first has the first value of each factor.
+    /// Every two values that can go together do so in one of these. They come in the order of the lists.
     pub fn environments(&self) -> Vec<Outfit> {
         let all: Vec<Value> = (0..FACTORS).flat_map(|factor| self.values(factor)).collect();
         let mut apart: BTreeSet<(Value, Value)> =
             pairs(&all).filter(|(one, other)| self.go_together(&[*one, *other])).collect();
-        let mut outfits = Vec::new();
+        let mut rows = BTreeSet::new();
         // Each row starts from two values that have not met, and takes the values that bring the most new pairs.
         while let Some((one, other)) = apart.first().copied() {
             let mut row = vec![one, other];
@@ -44,9 +44,10 @@ impl Matrix {
                 row.extend(possible.min_by_key(|value| Reverse((gain(*value), left(*value)))));
             }
             pairs(&row).for_each(|pair| _ = apart.remove(&pair));
-            outfits.push(self.outfit(&row));
+            row.sort();
+            rows.insert(row);
         }
-        outfits
+        rows.iter().map(|row| self.outfit(row)).collect()
     }
 
     /// The two longest lists alone need this many.

@@ -3,6 +3,8 @@
 mod matrix;
 mod name;
 mod outfit;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
@@ -27,6 +29,11 @@ pub enum Platform {
 
 impl Platform {
     pub const ALL: [Self; 4] = [Self::Chromium, Self::Firefox, Self::Grid, Self::Android];
+
+    /// For people.
+    pub fn name(self) -> &'static str {
+        ["Chromium", "Firefox", "the grid's browser", "Android"][self as usize]
+    }
 
     pub fn is_browser(self) -> bool {
         self != Self::Android

@@ -76,6 +76,24 @@ impl Outfit {
         }
     }
 
+    /// The environment alone, whatever its user operates it with.
+    pub fn surroundings(self) -> Self {
+        Self { uses: Means::default(), ..self }
+    }
+
+    /// The value of each factor of the matrix, in words.
+    pub fn values(self) -> Vec<String> {
+        let words = [
+            Some(self.platform.name()),
+            Some(["desktop", "phone"][self.device as usize]),
+            self.locale.as_deref(),
+            self.time_zone.as_deref(),
+            Some(["light mode", "dark mode"][self.color_scheme as usize]),
+            Some(["fast network", "slow network"][self.network as usize]),
+        ];
+        words.into_iter().flatten().map(str::to_owned).collect()
+    }
+
     /// Without what its platform cannot apply.
     pub fn fitted(self) -> Self {
         let over_webdriver = Self { network: Network::Fast, uses: self.uses.min(Means::Keyboard), ..self };
@@ -89,7 +107,7 @@ impl Outfit {
 
     /// Signing in is Throng's own business, and done with a mouse in the platform's own language.
     pub fn for_signing_in(self) -> Self {
-        Self { platform: self.platform, ..Self::default() }
+        Self { platform: self.platform, color_scheme: self.color_scheme, ..Self::default() }
     }
 
     pub fn has_only_keys(self) -> bool {

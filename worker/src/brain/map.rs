@@ -56,7 +56,8 @@ pub enum Fact {
 
 #[derive(Default)]
 pub struct Map {
-    outbox: Option<Arc<Outbox>>,
+    /// Where its facts go, and the name under which they do.
+    outbox: Option<(Arc<Outbox>, Key)>,
     places: HashMap<Key, Place>,
     order: Vec<Key>,
     /// Where each open lead can be tried.
@@ -104,14 +105,14 @@ fn lane(sort: Sort, is_core: bool) -> usize {
 }
 
 impl Map {
-    pub fn shared_through(outbox: Arc<Outbox>) -> Self {
-        Self { outbox: Some(outbox), ..Self::default() }
+    pub fn shared_through(outbox: Arc<Outbox>, name: Key) -> Self {
+        Self { outbox: Some((outbox, name)), ..Self::default() }
     }
 
     /// Applies a fact and passes it on to the other workers.
     pub fn publish(&mut self, fact: Fact) {
-        if let Some(outbox) = &self.outbox {
-            outbox.fact(&fact);
+        if let Some((outbox, name)) = &self.outbox {
+            outbox.fact(&(name, &fact));
         }
         self.apply(fact);
     }

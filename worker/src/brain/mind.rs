@@ -47,7 +47,7 @@ impl Mind {
         Self {
             // A character knows only the screens that it has seen.
             map: if plan.parts.share && plan.persona_of(agent).character.is_none() {
-                Arc::clone(&crowd.map)
+                crowd.map(plan.outfit_of(agent))
             } else {
                 Arc::default()
             },

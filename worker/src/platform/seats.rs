@@ -136,3 +136,72 @@ impl Drop for Seat {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::pin::{Pin, pin};
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use futures::poll;
+
+    use super::*;
+    use crate::platform::{Source, Venue};
+
+    /// Simulated devices, of which only the number matters.
+    #[async_trait::async_trait]
+    impl Provider for AtomicU32 {
+        async fn check(&self) -> crate::driver::Result<String> {
+            unreachable!()
+        }
+
+        fn seats(&self) -> Option<u32> {
+            Some(self.load(Ordering::Relaxed))
+        }
+
+        fn source(self: Arc<Self>, _: Venue) -> Arc<dyn Source> {
+            unreachable!()
+        }
+    }
+
+    async fn waits(seat: Pin<&mut impl Future<Output = Seat>>) -> bool {
+        poll!(seat).is_pending()
+    }
+
+    async fn after(time: Duration, seat: impl Future<Output = Seat>) -> Seat {
+        let mut seat = tokio::time::timeout(Duration::from_secs(60), seat).await.expect("a seat is free");
+        seat.since -= time;
+        seat
+    }
+
+    #[tokio::test]
+    async fn one_explorer_gets_up_for_an_error_and_sits_down_when_a_device_comes() {
+        let devices = Arc::new(AtomicU32::new(2));
+        let seats = Seats::new(Arc::clone(&devices) as _);
+        let first = after(2 * SHORTEST_STINT, seats.take(Claim::Exploring)).await;
+        let second = after(2 * SHORTEST_STINT, seats.take(Claim::Exploring)).await;
+        let mut comparison = pin!(seats.take(Claim::Comparison));
+        assert!(waits(comparison.as_mut()).await && !first.is_wanted());
+
+        let mut replay = pin!(seats.take(Claim::Error));
+        assert!(waits(replay.as_mut()).await && first.is_wanted() && !second.is_wanted());
+        drop(first);
+        let mut again = pin!(seats.take(Claim::Exploring));
+        assert!(waits(again.as_mut()).await);
+        let _replay = after(Duration::ZERO, replay).await;
+
+        devices.store(3, Ordering::Relaxed);
+        let _again = after(Duration::ZERO, again).await;
+        assert!(waits(comparison).await);
+    }
+
+    #[tokio::test]
+    async fn on_one_device_a_suspicion_leaves_explorers_three_times_what_it_took() {
+        let seats = Seats::new(Arc::new(AtomicU32::new(1)));
+        drop(after(Duration::from_secs(20), seats.take(Claim::Suspicion)).await);
+        let explorer = after(2 * SHORTEST_STINT, seats.take(Claim::Exploring)).await;
+        let mut next = pin!(seats.take(Claim::Suspicion));
+        assert!(waits(next.as_mut()).await && !explorer.is_wanted());
+        seats.state.lock().suspicions_due -= Duration::from_secs(61);
+        assert!(explorer.is_wanted());
+    }
+}

@@ -88,6 +88,7 @@ impl Session {
 
     /// Becomes a new visitor, signed in if the campaign says so. The next step must open a page.
     pub async fn restart(&mut self, pace: Pace) -> Result<(), SessionError> {
+        self.driver.equip(self.outfit);
         self.driver.reset(pace).await?;
         let outfit = self.outfit;
         self.outfit = outfit.for_signing_in();
@@ -278,6 +279,7 @@ impl Session {
         };
         let findings = oracle::judge(&turn, heuristics).into_iter().filter_map(|mut finding| {
             finding.outfit = self.outfit;
+            finding.control = finding.control.map(|control| self.crowd.plan.control_in(control, self.outfit));
             finding.role = self.account.as_ref().and_then(|account| account.role.clone());
             self.crowd.outbox.secrets.scrub(&finding)
         });

@@ -110,8 +110,9 @@ pub(super) fn list(ledger: &Ledger, groups: &[Group<'_>], bugs: &[Bug], gate: &G
         let stops_it = |bug: &Bug| blockers.iter().any(|blocker| blocker.bug == bug.id && blocker.character == name);
         // A bug of the baseline that only its replay showed belongs to whoever has that outfit.
         let is_own = |bug: &&Bug| {
-            let is_replayed =
-                bug.found_by.is_empty() && bug.outfit == character.outfit && bug.outfit != Default::default();
+            let is_replayed = bug.found_by.is_empty()
+                && bug.outfit.with_limits(character.outfit) == bug.outfit
+                && character.outfit != Default::default();
             bug.found_by.iter().any(|finder| finder == name) || is_replayed || stops_it(bug)
         };
         let scenarios =

@@ -64,6 +64,7 @@ fn row(bug: &Bug) -> String {
     let status: Vec<String> = ([bug.status.to_string()].into_iter())
         .chain((bug.kind == Kind::ModelJudged).then(|| bug.kind.to_string()))
         .chain(bug.history.map(wording::history))
+        .chain(prose::only(bug))
         .chain(bug.triage.as_ref().map(|decision| decision.ruling.to_string()))
         .collect();
     let gates = if bug.gates { "yes" } else { "no" };
@@ -80,13 +81,13 @@ fn section(report: &Report, bug: &Bug) -> Vec<String> {
         ("Found by", bug.found_by.join(", ")),
         ("Triage", bug.triage.as_ref().map(ToString::to_string).unwrap_or_default()),
     ];
-    let facts = facts.iter().filter(|(_, value)| !value.is_empty());
+    let facts = facts.into_iter().chain(prose::whereabouts(bug)).filter(|(_, value)| !value.is_empty());
     let mut blocks = vec![
         format!("## {}", text(&bug.title)),
         format!("`{}`: {}", bug.id, prose::labels(bug)),
         text(&prose::starting_point(report, bug)),
         steps.collect::<Vec<_>>().join("\n"),
-        facts.map(|(name, value)| format!("- **{name}:** {}", text(value))).collect::<Vec<_>>().join("\n"),
+        facts.map(|(name, value)| format!("- **{name}:** {}", text(&value))).collect::<Vec<_>>().join("\n"),
     ];
     blocks.extend(prose::evidence(bug).iter().map(|(name, code)| format!("{name}:\n\n{}", fenced(code))));
     blocks.push(format!("Replay, in the run folder: `{}`", prose::replay_command(bug)));

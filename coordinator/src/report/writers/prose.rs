@@ -1,14 +1,16 @@
 //! A bug in plain text, piece by piece, for the formats that spell it out.
 
+use throng_shared::environment::Platform;
 use throng_shared::finding::StackFrame;
-use throng_shared::report::{Bug, Report};
+use throng_shared::report::{Bug, Presence, Report};
 use throng_shared::route;
 
 use crate::report::wording::{self, one_line};
 
 /// Run in the run folder.
 pub fn replay_command(bug: &Bug) -> String {
-    format!("throng replay . {}", bug.id)
+    let grid = if bug.outfit.platform == Platform::Grid { " --webdriver URL" } else { "" };
+    format!("throng replay . {}{grid}", bug.id)
 }
 
 pub fn numbered_steps(bug: &Bug) -> Vec<String> {
@@ -32,7 +34,34 @@ pub fn starting_point(report: &Report, bug: &Bug) -> String {
 /// `high, http-error, confirmed (2 of 2 replays), new`.
 pub fn labels(bug: &Bug) -> String {
     let always = [bug.severity.to_string(), bug.kind.to_string(), wording::status(bug)];
-    always.into_iter().chain(bug.history.map(wording::history)).collect::<Vec<_>>().join(", ")
+    always.into_iter().chain(bug.history.map(wording::history)).chain(only(bug)).collect::<Vec<_>>().join(", ")
+}
+
+/// `only with phone`, for a bug that is absent somewhere.
+pub fn only(bug: &Bug) -> Option<String> {
+    let is_absent = bug.environments.iter().any(|result| result.presence == Presence::Absent);
+    is_absent.then(|| match bug.only_with.join(" and ") {
+        values if values.is_empty() => "in some environments".to_owned(),
+        values => format!("only with {values}"),
+    })
+}
+
+/// The environments in which it does and does not reproduce, each list under its heading.
+pub fn whereabouts(bug: &Bug) -> Vec<(&'static str, String)> {
+    let headings = [
+        (Presence::Reproduces, "Reproduces in"),
+        (Presence::Seen, "Seen, but not in a replay, in"),
+        (Presence::Absent, "Does not reproduce in"),
+        (Presence::Unknown, "Not known for"),
+    ];
+    let list = |(presence, heading)| {
+        let results = bug.environments.iter().filter(|result| result.presence == presence);
+        let names: Vec<String> = results
+            .map(|result| result.why.iter().fold(result.name.clone(), |name, why| format!("{name} ({why})")))
+            .collect();
+        (!names.is_empty()).then(|| (heading, names.join("; ")))
+    };
+    headings.into_iter().filter_map(list).collect()
 }
 
 /// The parts of the evidence that add to the message, each under its name.
@@ -63,6 +92,7 @@ pub fn description(report: &Report, bug: &Bug) -> String {
         [vec![starting_point(report, bug)], numbered_steps(bug)].concat().join("\n"),
         format!("Expected: {}\nActual: {}\nPage: {}", bug.expected, bug.message, bug.url),
     ];
+    paragraphs.extend(whereabouts(bug).into_iter().map(|(heading, names)| format!("{heading}: {names}")));
     paragraphs.extend(evidence(bug).into_iter().map(|(name, text)| format!("{name}:\n{text}")));
     paragraphs.push(format!("Replay, in the run folder: {}", replay_command(bug)));
     wording::printable(&paragraphs.join("\n\n"))

@@ -182,5 +182,5 @@ pub async fn judge_again(
         last.step.verdict = Some(judgement.verdict());
     }
     let (signature, broad) = (wanted.signature.clone(), wanted.broad.clone());
-    Ok(case.finding(&judgement).map(|finding| Finding { signature, broad, ..finding }))
+    Ok(case.finding(&judgement).map(|finding| Finding { signature, broad, outfit: wanted.outfit, ..finding }))
 }

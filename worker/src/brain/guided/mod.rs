@@ -112,7 +112,9 @@ impl Asker {
 
     /// Reports what the model found after the steps of `path`, the last of which was the agent's `step`th.
     fn report(&self, mut finding: Finding, path: &[Taken], step: u64) {
-        (finding.trail, finding.shortcuts) = (path::steps(path), shortcuts(path, &self.crowd.map.lock()));
+        finding.outfit = self.crowd.plan.outfit_of(self.agent);
+        (finding.trail, finding.shortcuts) =
+            (path::steps(path), shortcuts(path, &self.crowd.map(finding.outfit).lock()));
         let sighting = Sighting { at_ms: self.crowd.now_ms(), agent: self.agent, attempt: self.attempt, step, finding };
         self.crowd.outbox.record(&Record::Sighting(Box::new(sighting)));
     }

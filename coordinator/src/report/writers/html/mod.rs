@@ -21,6 +21,7 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("characters.html", include_str!("characters.html")),
     ("characters.css", include_str!("characters.css")),
     ("crowd.html", include_str!("crowd.html")),
+    ("environments.html", include_str!("environments.html")),
     ("model.html", include_str!("model.html")),
     ("page.css", include_str!("page.css")),
     ("bug.css", include_str!("bug.css")),
@@ -34,6 +35,7 @@ struct BugText {
     start: String,
     evidence: Vec<(&'static str, String)>,
     replay: String,
+    only: Option<String>,
 }
 
 impl BugText {
@@ -43,6 +45,7 @@ impl BugText {
             start: prose::starting_point(report, bug),
             evidence: prose::evidence(bug),
             replay: prose::replay_command(bug),
+            only: prose::only(bug),
         }
     }
 }

@@ -53,7 +53,9 @@ function reveal(fragment) {
 function view(shot) {
   if (!shot) return;
   viewed = shot;
-  viewer.querySelector("div")?.replaceChildren(shot.cloneNode(true));
+  const copy = /** @type {Element} */ (shot.cloneNode(true));
+  copy.classList.toggle("upright", shot.closest(".upright") !== null);
+  viewer.querySelector("div")?.replaceChildren(copy);
   viewer.querySelector("p")?.replaceChildren(shot.nextElementSibling?.textContent ?? "");
   if (!viewer.open) viewer.showModal();
 }

@@ -3,8 +3,8 @@
 mod check;
 mod steps;
 
-use throng_shared::character::Device;
-use throng_shared::report::{Bug, Report};
+use throng_shared::environment::{ColorScheme, Device, Network, Outfit, Platform};
+use throng_shared::report::{Bug, Presence, Report};
 use throng_shared::signature::BugId;
 use throng_shared::{marker, pattern};
 
@@ -29,19 +29,41 @@ fn support() -> String {
     format!("{main}\n{}", include_str!("probes.js"))
 }
 
+/// Of the environments in which these very steps reproduce the bug, the one that asks least of whoever runs the test.
+fn simplest_outfit(report: &Report, bug: &Bug) -> Outfit {
+    let results = report.environments.iter().zip(&bug.environments);
+    let proven = results.filter(|(_, result)| result.presence == Presence::Reproduces).map(|(there, _)| there.outfit);
+    let alike = proven.filter(|outfit| (outfit.device, outfit.locale) == (bug.outfit.device, bug.outfit.locale));
+    [bug.outfit].into_iter().chain(alike).min_by_key(|outfit| (outfit.platform, outfit.network)).unwrap_or(bug.outfit)
+}
+
+fn options(outfit: Outfit) -> Vec<String> {
+    let ([width, height], is_firefox) = (outfit.device.viewport(), outfit.platform == Platform::Firefox);
+    let is_phone = outfit.device == Device::Phone;
+    let all = [
+        is_firefox.then(|| r#"browserName: "firefox""#.to_owned()),
+        is_phone.then(|| format!("viewport: {{ width: {width}, height: {height} }}")),
+        // Playwright's Firefox has no mobile layout.
+        (is_phone && !is_firefox).then(|| "isMobile: true".to_owned()),
+        is_phone.then(|| "hasTouch: true".to_owned()),
+        outfit.locale.map(|locale| format!("locale: {}", string(&locale))),
+        outfit.time_zone.map(|zone| format!("timezoneId: {}", string(&zone))),
+        (outfit.color_scheme == ColorScheme::Dark).then(|| r#"colorScheme: "dark""#.to_owned()),
+        (outfit.network == Network::Slow).then(|| "slowNetwork: true".to_owned()),
+    ];
+    all.into_iter().flatten().collect()
+}
+
 fn spec(report: &Report, bug: &Bug) -> String {
     let signs_in = if report.run.signs_in { ", signsIn: true" } else { "" };
-    let [width, height] = bug.outfit.device.viewport();
-    let phone = match bug.outfit.device {
-        Device::Phone => &format!(", viewport: {{ width: {width}, height: {height} }}, isMobile: true, hasTouch: true"),
-        Device::Desktop => "",
-    };
+    let environment: String =
+        options(simplest_outfit(report, bug)).iter().map(|option| format!(", {option}")).collect();
     let start = bug.starts_at_target.then(|| "await app.open();".to_owned());
     let body: Vec<String> = start.into_iter().chain(steps::write(&bug.steps)).collect();
     format!(
         include_str!("spec.js.txt"),
         id = bug.id,
-        options = format_args!("target: {}{signs_in}{phone}", string(&report.run.target)),
+        options = format_args!("target: {}{signs_in}{environment}", string(&report.run.target)),
         title = string(&format!("{} [{}]", one_line(&bug.title), bug.id)),
         steps = body.join("\n").replace('\n', "\n  "),
         check = check::write(bug),

@@ -18,6 +18,7 @@ const ACTION_MS = 5000;
 /** The app has settled when nothing has happened for this long; for longer before a check, as errors can come late. */
 const QUIET_MS = 150, LAST_QUIET_MS = 1000, SETTLE_MS = 4000;
 const HANG_MS = 3000, DEAD_MS = 10_000, LOADING_MS = 8000;
+const SLOW_NETWORK = { offline: false, latency: 150, downloadThroughput: 200_000, uploadThroughput: 93_750 };
 /** What agents type into a `prompt()`. */
 const PROMPT_ANSWER = "Maple";
 const CONSONANTS = "bcdfghjklmnpqrstvwxz", MARKER = new RegExp(`zq[${CONSONANTS}]{5}`, "gi");
@@ -320,19 +321,28 @@ class App {
   }
 }
 
-/** @type {import("@playwright/test").Fixtures<{ target: string, signsIn: boolean, app: App }, {}, import("@playwright/test").PlaywrightTestArgs & import("@playwright/test").PlaywrightTestOptions, import("@playwright/test").PlaywrightWorkerOptions>} */
+/** @type {import("@playwright/test").Fixtures<{ target: string, signsIn: boolean, slowNetwork: boolean, app: App }, {}, import("@playwright/test").PlaywrightTestArgs & import("@playwright/test").PlaywrightTestOptions, import("@playwright/test").PlaywrightWorkerOptions>} */
 const fixtures = {
   target: ["", { option: true }],
   signsIn: [false, { option: true }],
+  slowNetwork: [false, { option: true }],
   viewport: { width: 1280, height: 800 },
-  launchOptions: [({ launchOptions }, use) => use({ executablePath: process.env.THRONG_BROWSER || undefined, ...launchOptions }), { scope: "worker" }],
+  launchOptions: [
+    ({ browserName, launchOptions }, use) => use({ executablePath: (browserName === "chromium" && process.env.THRONG_BROWSER) || undefined, ...launchOptions }),
+    { scope: "worker" },
+  ],
   storageState: async ({ signsIn, storageState }, use) => {
     const state = (signsIn && process.env.THRONG_STORAGE_STATE) || storageState;
     if (signsIn && !state) throw new Error("This app needs signing in. Set THRONG_STORAGE_STATE to a Playwright storage-state file.");
     await use(state);
   },
-  app: async ({ page, target }, use) => {
+  app: async ({ page, target, slowNetwork }, use) => {
     base.setTimeout(180_000);
+    if (slowNetwork) {
+      const devTools = await page.context().newCDPSession(page);
+      await devTools.send("Network.enable");
+      await devTools.send("Network.emulateNetworkConditions", SLOW_NETWORK);
+    }
     await page.context().addInitScript(watchPage);
     await use(new App(page, process.env.THRONG_TARGET || target));
   },
