@@ -54,7 +54,7 @@ services:
       redis:
         condition: service_healthy
 
-  worker:
+  worker: &worker
     <<: *throng
     command:
       - worker
@@ -66,6 +66,16 @@ services:
     extra_hosts:
       - host.docker.internal:host-gateway
     depends_on: [coordinator]
+
+  # Started by --profile firefox.
+  firefox-worker:
+    <<: *worker
+    profiles: [firefox]
+    image: ${THRONG_FIREFOX_IMAGE:-throng-firefox:0.1.0}
+    command:
+      - worker
+      - --coordinator=http://coordinator:7420
+      - --browser=firefox
 
 networks:
   # Workers run the app's scripts, and are not on this network.

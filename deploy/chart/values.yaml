@@ -88,6 +88,23 @@ pools:
   chromium: {}
 
 worker:
+  # chromium, firefox, grid or android. Empty means the pool's name if that is one of them, and otherwise chromium.
+  # A firefox pool adds -firefox to the image's repository, unless the pool names its own.
+  platform: ""
+  # For the platform grid.
+  grid:
+    # The WebDriver server, with no credentials.
+    url: ""
+    # A Secret with the keys THRONG_WEBDRIVER_USER and THRONG_WEBDRIVER_KEY, if the grid needs them.
+    secret: ""
+    # How many sessions each worker opens at most.
+    sessions: 4
+  # For the platform android. Such a pool has one worker.
+  adb:
+    # HOST:PORT of an adb server.
+    server: ""
+    # The serial numbers of the devices to use. Empty means all.
+    devices: []
   replicas: 2
   # How many agents a worker runs at once. With auto it sizes itself from its limits.
   slots: auto
@@ -99,8 +116,8 @@ worker:
     maxReplicas: 20
     # How long demand must stay lower before workers are removed.
     scaleDownSeconds: 300
-    # For hpa: the external metric that is the sum of waiting and leased assignments.
-    metric: throng_assignments
+    # For hpa: the external metric that holds throng_demand, with its label platform.
+    metric: throng_demand
   # Parts of the image that differ from the one above.
   image: {}
   # More flags for `throng worker`.
@@ -131,7 +148,8 @@ networkPolicy:
       podSelector:
         matchExpressions: [{key: throng-pool, operator: DoesNotExist}]
   # Where workers may connect, besides DNS and the coordinators, as egress rules. It must cover the app, whatever its
-  # pages load, and any model server or trace receiver. By default, everything but the clouds' metadata services.
+  # pages load, and any grid, adb host, model server or trace receiver. By default, everything but the clouds'
+  # metadata services.
   app:
     - to:
         - namespaceSelector: {}

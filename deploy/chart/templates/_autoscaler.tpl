@@ -1,16 +1,17 @@
 {{/*
-A pool's autoscaler. Takes its part. Demand is the waiting assignments and the leased ones: on those that wait alone,
-workers would be removed as soon as they were all busy.
+A pool's autoscaler. Takes its part. Demand is its platform's waiting assignments and the leased ones: on those that
+wait alone, workers would be removed as soon as they were all busy.
 */}}
 {{- define "throng.autoscaler" -}}
 {{- $scaling := .values.autoscaling -}}
-{{- if eq (toString .values.slots) "auto" -}}
+{{- $slots := eq .values.platform "grid" | ternary .values.grid.sessions .values.slots -}}
+{{- if eq (toString $slots) "auto" -}}
 {{- fail (printf "pool %s: autoscaling must know how many agents a worker runs; set worker.slots to a number" .pool) -}}
 {{- end -}}
 {{- if gt (int $scaling.minReplicas) (int $scaling.maxReplicas) -}}
 {{- fail (printf "pool %s: autoscaling.minReplicas is more than autoscaling.maxReplicas" .pool) -}}
 {{- end -}}
-{{- $slots := int .values.slots | quote -}}
+{{- $slots = int $slots | quote -}}
 {{- $target := dict "apiVersion" "apps/v1" "kind" "Deployment" "name" (include "throng.partName" .) | toJson -}}
 {{- $atOnce := dict "policies" (list (dict "type" "Pods" "value" $scaling.maxReplicas "periodSeconds" 15)) -}}
 {{- $behavior := dict "scaleUp" $atOnce "scaleDown" (dict "stabilizationWindowSeconds" $scaling.scaleDownSeconds) | toJson -}}
@@ -30,17 +31,14 @@ spec:
   cooldownPeriod: {{ int $scaling.scaleDownSeconds }}
   advanced:
     horizontalPodAutoscalerConfig: {behavior: {{ $behavior }}}
-    scalingModifiers: {formula: waiting + leased, metricType: AverageValue, target: {{ $slots }}}
   triggers:
-    {{- range list "waiting" "leased" }}
-    - name: {{ . }}
-      type: metrics-api
+    - type: metrics-api
+      metricType: AverageValue
       metadata:
-        url: http://{{ include "throng.name" $.root }}-metrics.{{ $.root.Release.Namespace }}.svc:7422/metrics
+        url: http://{{ include "throng.name" .root }}-metrics.{{ .root.Release.Namespace }}.svc:7422/metrics
         format: prometheus
-        valueLocation: throng_assignments_{{ . }}
+        valueLocation: {{ printf "throng_demand{platform=%q}" .values.platform | quote }}
         targetValue: {{ $slots }}
-    {{- end }}
 {{- else }}
 {{- if eq (int $scaling.minReplicas) 0 -}}
 {{- fail (printf "pool %s: a HorizontalPodAutoscaler cannot scale from zero; choose autoscaling.with=keda or raise autoscaling.minReplicas" .pool) -}}
@@ -56,7 +54,9 @@ spec:
   metrics:
     - type: External
       external:
-        metric: {name: {{ quote $scaling.metric }}}
+        metric:
+          name: {{ quote $scaling.metric }}
+          selector: {matchLabels: {platform: {{ .values.platform }}}}
         target: {type: AverageValue, averageValue: {{ $slots }}}
 {{- end }}
 {{- end -}}

@@ -46,6 +46,8 @@ isolate() {
   cp --preserve "$THRONG" "$images/context/throng"
   build throng --file deploy/Containerfile --target prebuilt "$images/context"
   build redis --file "$helpers/redis.Containerfile" "$helpers"
+  # A check may define this to build images of its own.
+  if declare -F more_images >/dev/null; then more_images; fi
   buildah rm --all >/dev/null
   buildah rmi --prune >/dev/null
   THRONG=$THRONG ISOLATED=yes exec unshare --net --mount --pid --fork --kill-child --mount-proc "$BASH" "$root/tests/slow/${0##*/}" "$@"

@@ -31,5 +31,16 @@ pools:
     image: {tag: "3"}
     volumes: [{name: fonts, configMap: {name: fonts}}]
     volumeMounts: [{name: fonts, mountPath: /usr/local/share/fonts}]
+  firefox:
+    autoscaling: {with: hpa}
+  grid:
+    replicas: 1
+    grid: {url: https://hub.example.com/wd/hub, secret: hub, sessions: 10}
+  lab-a:
+    platform: android
+    adb: {server: "lab.example.com:5037", devices: [pixel]}
+  lab-b:
+    platform: android
+    adb: {server: "lab.example.com:5037", devices: [galaxy, emulator-5554]}
 networkPolicy:
   clients: [{ipBlock: {cidr: 192.0.2.0/24}}]
