@@ -54,7 +54,7 @@ pub async fn work(mut client: Client, plan: &Plan, load: Load) -> Vec<Duration> 
                         batch.records.push(document::encode(&replayed(replays(&finding, 3, &finding))));
                         batch.completed.extend(lease.id);
                     }
-                    Assignment::Recheck(_) => unreachable!("the campaign has none"),
+                    Assignment::Recheck(_) | Assignment::Compare { .. } => unreachable!("the campaign has none"),
                 }
             }
             polled = Instant::now();

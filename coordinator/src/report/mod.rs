@@ -4,6 +4,7 @@ mod agents;
 mod baseline;
 mod bugs;
 mod characters;
+mod compose;
 mod coverage;
 mod environments;
 mod folder;
