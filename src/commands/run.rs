@@ -23,6 +23,7 @@ use crate::{consent, files, resume};
 
 const DEFAULT_AGENTS: u32 = 9;
 const DEFAULT_DURATION: Duration = Duration::from_secs(60);
+const DEFAULT_DURATION_OF_AN_ENVIRONMENT: Duration = Duration::from_secs(45);
 const DEFAULT_DURATION_ON_ANDROID: Duration = Duration::from_secs(300);
 const DEFAULT_DURATION_WITH_STEPS: Duration = Duration::from_secs(3600);
 
@@ -40,7 +41,7 @@ pub struct CrowdArgs {
     /// How many agents [default: 9, or one for each persona or environment if there are more, or for each character]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_AGENTS)))]
     pub agents: Option<u32>,
-    /// The whole budget, confirmation included [default: 60s, 5m on Android, or 1h with --steps]
+    /// The whole budget, confirmation included [default: 60s, 45s for each of several environments, 5m on Android, or 1h with --steps]
     #[arg(long, value_name = "TIME", value_parser = campaign::duration)]
     duration: Option<Duration>,
     /// Steps for each agent
@@ -113,7 +114,9 @@ impl CrowdArgs {
         let default_duration = match (self.steps, plan.package()) {
             (Some(_), _) => DEFAULT_DURATION_WITH_STEPS,
             (None, Some(_)) => DEFAULT_DURATION_ON_ANDROID,
-            (None, None) => DEFAULT_DURATION,
+            (None, None) => {
+                DEFAULT_DURATION.max(DEFAULT_DURATION_OF_AN_ENVIRONMENT * plan.setting.environments.len() as u32)
+            }
         };
         plan.duration_ms = self.duration.unwrap_or(default_duration).as_millis() as u64;
         (plan.steps, plan.task, plan.keeps_trails) = (self.steps, self.task.clone(), self.studied.is_some());

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use throng_shared::campaign::Recheck;
+use throng_shared::campaign::{Plan, Recheck};
+use throng_shared::environment::Outfit;
 use throng_shared::finding::{Finding, Kind};
 use throng_shared::record::{Confirmation, Rechecked, Record, Replayed};
 use throng_shared::trail::Step;
@@ -82,7 +83,17 @@ pub async fn confirm(crowd: Arc<Crowd>, round: u32, finding: Finding) {
     };
     let mut confirming = Confirming { crowd: Arc::clone(&crowd), result };
     let claim = if finding.kind().is_heuristic() { Claim::Suspicion } else { Claim::Error };
-    let work = in_session(&crowd, &finding, ("confirm", claim), &mut confirming);
+    let work = async {
+        if let Some(outfit) = faster(&crowd.plan, finding.outfit) {
+            in_session(&crowd, &Finding { outfit, ..finding.clone() }, ("confirm", claim), &mut confirming).await?;
+            let result = &mut confirming.result;
+            if result.reproduced > 0 && result.reproduced == result.replays {
+                return Ok(());
+            }
+            (result.replays, result.reproduced, result.finding, result.filmstrip) = Default::default();
+        }
+        in_session(&crowd, &finding, ("confirm", claim), &mut confirming).await
+    };
     let ended = tokio::time::timeout(crowd.until(crowd.plan.duration_ms), work).await;
     confirming.result.at_ms = crowd.now_ms();
     crowd.spoilage.explain(&mut confirming.result);
@@ -90,6 +101,13 @@ pub async fn confirm(crowd: Arc<Crowd>, round: u32, finding: Finding) {
     if let Ok(Err(error)) = ended {
         tracing::debug!(%error, "a sighting could not be replayed");
     }
+}
+
+/// Shrinking on a slow network takes long, so an environment with the same screens and a fast one is tried first.
+fn faster(plan: &Plan, slow: Outfit) -> Option<Outfit> {
+    let screens = |outfit: &Outfit| (outfit.platform, outfit.device, outfit.locale);
+    let is_alike = |outfit: &&Outfit| outfit.network < slow.network && screens(outfit) == screens(&slow);
+    plan.setting.compared().iter().find(is_alike).map(|fast| Outfit { uses: slow.uses, ..*fast })
 }
 
 struct Confirming {

@@ -1,6 +1,7 @@
 //! The assignment that replays a confirmed bug in another environment.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use throng_shared::environment::Outfit;
 use throng_shared::finding::{Finding, Kind, StackFrame};
@@ -13,7 +14,7 @@ use crate::check::{Replays, in_session};
 use crate::crowd::Crowd;
 use crate::driver::Pace;
 use crate::platform::Claim;
-use crate::replay::{Replay, replay, with_fresh_markers};
+use crate::replay::{Replay, replay, staying_power, with_fresh_markers};
 use crate::session::{Session, SessionError};
 
 /// The parts of a signature that may hold a control's label, and so differ by language.
@@ -47,8 +48,9 @@ impl Replays for Comparing {
     type Outcome = Replay;
 
     async fn run(&mut self, session: &mut Session, wanted: &Finding) -> Result<Replay, SessionError> {
-        // A quick replay can show that an error is there, but not that it is not.
-        if !wanted.kind().is_heuristic()
+        // A quick replay can show that a fault is there, unless it may yet pass, but not that it is not.
+        let needs_care = staying_power(wanted.kind()) > Duration::from_secs(1) || wanted.kind() == Kind::ModelJudged;
+        if !needs_care
             && let shown @ Replay::Reproduced(_) = replay(session, &wanted.trail, wanted, Pace::Hasty).await?
         {
             return Ok(shown);

@@ -67,7 +67,7 @@ fn presence(ledger: &Ledger, group: &Group<'_>, outfit: Outfit) -> (Presence, Op
         Some(Compared::Absent) if group.best.status() == Status::Confirmed => (Presence::Absent, None),
         Some(Compared::Absent) => unknown("it did not show, but it is flaky"),
         Some(Compared::BrokeOff(why)) => unknown(&format!("the replay broke off: {why}")),
-        None => unknown("it was not replayed there"),
+        None => (Presence::NotReplayed, None),
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use throng_shared::character::{CharacterReport, ScenarioOutcome};
 use throng_shared::finding::Severity;
 use throng_shared::record::Blocked;
-use throng_shared::report::{Bug, History, Report, RunEnding, Spending, Status, Verdict};
+use throng_shared::report::{Bug, History, Presence, Report, RunEnding, Spending, Status, Verdict};
 
 pub const SEVERITIES: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
 
@@ -149,7 +149,16 @@ pub fn limits(report: &Report) -> Vec<String> {
         let until = outage.until_ms.map_or_else(|| "on".to_owned(), |ms| format!("to {}", duration(ms)));
         format!("From {} {until}, agents used the built-in brain alone: {}.", duration(outage.from_ms), outage.reason)
     });
-    outages.chain(blocked).chain(more).chain(rules).chain(back_offs).chain(jams).collect()
+    let is_uncompared = |bug: &&Bug| {
+        bug.reproduced > 0 && bug.environments.iter().any(|result| result.presence == Presence::NotReplayed)
+    };
+    let uncompared = Some(report.bugs.iter().filter(is_uncompared).count()).filter(|bugs| *bugs > 0).map(|bugs| {
+        format!(
+            "{} could not be replayed in every environment. A longer --duration leaves more time for that.",
+            count(bugs, "bug")
+        )
+    });
+    outages.chain(uncompared).chain(blocked).chain(more).chain(rules).chain(back_offs).chain(jams).collect()
 }
 
 /// `flaky (2 of 3 replays)`.

@@ -73,7 +73,7 @@ fn a_bug_that_goes_by_another_signature_elsewhere_is_listed_once_as_the_first_en
         assert_eq!(report.bugs.iter().map(|bug| &bug.title).collect::<Vec<_>>(), [one]);
         assert_eq!(
             presences(&report),
-            [Presence::Reproduces, Presence::Unknown, Presence::Reproduces, Presence::Unknown]
+            [Presence::Reproduces, Presence::NotReplayed, Presence::Reproduces, Presence::NotReplayed]
         );
     }
 }

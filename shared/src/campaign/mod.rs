@@ -175,8 +175,11 @@ impl Plan {
 
     /// When exploration stops. The rest is kept for confirming the last findings, and for comparing them.
     pub fn exploration_ms(&self) -> u64 {
-        let rounds = if self.setting.compared().is_empty() { 1 } else { 2 };
-        self.duration_ms - (rounds * (self.duration_ms / 10).clamp(3_000, 20_000)).min(self.duration_ms / 3)
+        let kept_ms = match self.setting.compared() {
+            [] => (self.duration_ms / 10).clamp(3_000, 20_000),
+            environments => 15_000 * environments.len() as u64,
+        };
+        self.duration_ms - kept_ms.min(self.duration_ms / 3)
     }
 
     /// The Android app that is the target.

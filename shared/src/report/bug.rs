@@ -114,7 +114,10 @@ pub enum Presence {
     Seen,
     /// Its steps ran to the end without it.
     Absent,
+    /// A replay could not tell.
     Unknown,
+    /// Time ran out, or the bug was never confirmed.
+    NotReplayed,
 }
 
 impl Presence {

@@ -53,6 +53,7 @@ pub fn whereabouts(bug: &Bug) -> Vec<(&'static str, String)> {
         (Presence::Seen, "Seen, but not in a replay, in"),
         (Presence::Absent, "Does not reproduce in"),
         (Presence::Unknown, "Not known for"),
+        (Presence::NotReplayed, "Not replayed in"),
     ];
     let list = |(presence, heading)| {
         let results = bug.environments.iter().filter(|result| result.presence == presence);
