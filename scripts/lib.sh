@@ -85,9 +85,10 @@ need_cargo() {
 # Succeeds if Throng will find a browser that starts. The order is Throng's own.
 has_browser() {
   local browser
-  for browser in chromium-headless-shell chrome-headless-shell chromium chromium-browser google-chrome \
-    google-chrome-stable "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
-    /Applications/Chromium.app/Contents/MacOS/Chromium; do
+  for browser in chromium-headless-shell chrome-headless-shell /usr/lib64/chromium-browser/headless_shell chromium \
+    chromium-browser google-chrome google-chrome-stable /opt/google/chrome/chrome \
+    /Applications/Chromium.app/Contents/MacOS/Chromium "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
+    microsoft-edge microsoft-edge-stable "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge"; do
     have "$browser" || continue
     "$browser" --version >/dev/null 2>&1 && return
     die "$browser is installed but does not start; set THRONG_BROWSER to a Chrome or Chromium that does"
@@ -112,6 +113,35 @@ need_browser() {
   install_packages "a browser" "$package fonts-liberation" chromium "--cask google-chrome"
   has_browser || die "the new browser is not on PATH; set THRONG_BROWSER to it"
 }
+
+need_firefox() {
+  have "${THRONG_FIREFOX:-firefox}" || have firefox-esr || [[ -d /Applications/Firefox.app ]] && return
+  local package=firefox
+  if have apt-get && refresh_apt && apt-get install --simulate firefox-esr >/dev/null 2>&1; then package=firefox-esr; fi
+  install_packages Firefox "$package ca-certificates" firefox "--cask firefox"
+}
+
+# Few Linux distributions package it.
+need_geckodriver() {
+  have "${THRONG_GECKODRIVER:-geckodriver}" && return
+  local prefix=$root/target/geckodriver
+  if have brew; then
+    brew install geckodriver >&2
+  elif have micromamba; then
+    (need_conda "$prefix" geckodriver)
+  else
+    say "Building geckodriver in $prefix"
+    cargo install --locked --root "$prefix" geckodriver >&2
+  fi || die "could not install geckodriver; put it on PATH and try again"
+  have geckodriver || export THRONG_GECKODRIVER=$prefix/bin/geckodriver
+}
+
+# It brings the full browser with it, but on macOS uses the Chrome that is there.
+need_chromedriver() {
+  have chromedriver || install_packages ChromeDriver chromium-driver chromedriver "--cask chromedriver"
+}
+
+need_adb() { have adb || install_packages adb adb android-tools "--cask android-platform-tools"; }
 
 need_redis() {
   have redis-server && have redis-sentinel && return

@@ -27,6 +27,7 @@ pub struct Cli {
 }
 
 fn main() -> ExitCode {
+    throng_proto::access::choose_cryptography();
     Cli::parse().command.run().unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::from(USAGE_OR_SET_UP)

@@ -81,6 +81,12 @@ impl Interceptor for Token {
     }
 }
 
+/// Must come before any TLS. Dependencies bring two implementations, and rustls panics if it is left to choose.
+pub fn choose_cryptography() {
+    // It fails only if the choice has been made.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+}
+
 /// A client that connects on first use, and again after a break.
 pub fn client(address: &str, token: Token) -> Result<Client, AccessError> {
     let url = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod campaigns;
+mod contract;
 mod coordinator;
 mod demo;
 mod doctor;
@@ -51,6 +52,8 @@ pub enum Command {
     Init(init::Args),
     /// Check that this machine can run a crowd
     Doctor,
+    /// Check that a browser, a grid or an Android device does what Throng relies on
+    Contract(contract::Args),
     /// Serve campaigns to workers in other processes
     Coordinator(coordinator::Args),
     /// Run agents for a coordinator
@@ -73,7 +76,10 @@ impl Command {
         let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(cores_per_thread));
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
         let _telemetry = runtime.block_on(async { crate::telemetry::start(service, log_level) })?;
-        runtime.block_on(self.dispatch())
+        let outcome = runtime.block_on(self.dispatch());
+        drop((_telemetry, runtime));
+        throng_worker::await_closing_sessions();
+        outcome
     }
 
     async fn dispatch(self) -> anyhow::Result<ExitCode> {
@@ -90,6 +96,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(args).await,
             Self::Init(args) => init::run(args),
             Self::Doctor => doctor::run().await,
+            Self::Contract(args) => contract::run(args).await,
             Self::Coordinator(args) => coordinator::run(args).await,
             Self::Worker(args) => worker::run(args).await,
             Self::Campaigns(args) => campaigns::run(args).await,

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod background;
+mod browsers;
 mod canvas;
 mod characters;
 mod cli;

@@ -1,7 +1,8 @@
 // The page's part in an action: bringing a widget into view and saying where to aim. The driver sends the input.
 import { beginAction } from "./activity.js";
-import { elementAt, holds, kindOf } from "./dom.js";
+import { elementAt, holds, isFocused, kindOf } from "./dom.js";
 import { optionLabel } from "./fields.js";
+import { expectKeysIn } from "./keyboard.js";
 import { selectorsOf } from "./selector.js";
 import { shown } from "./widgets.js";
 
@@ -74,14 +75,16 @@ export const elementOf = (handle) => shown[handle]?.element;
 export const selectors = (handle) => selectorsOf(shown[handle].role === "upload" ? shown[handle].element : shown[handle].face, shown[handle].place.row);
 
 /** @param {Element} element */
-function announceChange(element) {
+export function announceChange(element) {
   for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
 }
 
 /** Focuses a widget for the keys that follow. @param {number} handle @returns {Aim} */
 export function focus(handle) {
   const point = aim(handle);
-  if (!("refused" in point)) shown[handle].element.focus({ preventScroll: true });
+  if ("refused" in point) return point;
+  shown[handle].element.focus({ preventScroll: true });
+  expectKeysIn(shown[handle].element);
   return point;
 }
 
@@ -89,7 +92,7 @@ export function focus(handle) {
 export function prepareFill(handle, text) {
   const point = focus(handle), input = /** @type {HTMLInputElement} */ (elementOf(handle));
   if ("refused" in point) return point;
-  if (!input.matches(":focus") && input.localName !== "body") return { refused: "it does not take the focus" };
+  if (!isFocused(input) && input.localName !== "body") return { refused: "it does not take the focus" };
   if (input.isContentEditable) input.ownerDocument.getSelection()?.selectAllChildren(input);
   else if (!PICKED.has(input.type)) input.select();
   else {
@@ -112,7 +115,7 @@ export function prepareSelect(handle, label) {
   const options = [...select.options].filter((option) => !option.disabled && !option.hidden);
   const index = options.findIndex((option) => optionLabel(option) === label);
   if (index < 0) return { refused: "it has no such option" };
-  const isByKey = options.length > 1 && !select.multiple && select.matches(":focus") && !navigator.userAgent.includes("Macintosh");
+  const isByKey = options.length > 1 && !select.multiple && isFocused(select) && !navigator.userAgent.includes("Macintosh");
   select.selectedIndex = options[isByKey ? Math.abs(index - 1) : index].index;
   if (isByKey) return { ...point, key: index ? "ArrowDown" : "ArrowUp" };
   announceChange(select);

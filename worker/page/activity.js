@@ -46,7 +46,10 @@ function follow(promise, address) {
   return promise.finally(() => end(promise));
 }
 
-wrap(window, "fetch", (call, _, [input]) => follow(call(), input?.url ?? input));
+/** Chromium keeps only as much of a body as the page has read, and a failure's body names its cause. @param {Response} reply */
+const readIfFailed = (reply) => (reply.status >= 500 && reply.clone().text().catch(() => {}), reply);
+
+wrap(window, "fetch", (call, _, [input]) => follow(call().then(readIfFailed), input?.url ?? input));
 for (const reader of ["json", "text", "blob", "arrayBuffer"]) {
   wrap(Response.prototype, reader, (call, response) => follow(call(), response.url));
   wrap(Blob.prototype, reader, (call) => follow(call(), "blob:"));
@@ -115,10 +118,6 @@ const UNSEEN_EFFECTS = [
 ];
 for (const [owner, methods] of UNSEEN_EFFECTS) for (const method of methods) wrap(owner, method, (call) => (react(), call()));
 for (const type of ["invalid", "reset", "toggle", "input", "hashchange"]) addEventListener(type, react, true);
-
-// The browser keeps quiet about an uncaught error that the app's own handler says it has dealt with.
-const tell = console.debug.bind(console), soon = setTimeout.bind(window);
-addEventListener("error", (event) => event.error && soon(() => event.defaultPrevented && tell("throng:uncaught", event.error)));
 
 /** Forgets earlier work, so that only what the coming action sets off is waited for. */
 export function beginAction() {

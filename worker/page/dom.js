@@ -6,6 +6,15 @@ export const MARKER = /zq[bcdfghjklmnpqrstvwxz]{5}/i;
 
 const WORDLESS = new Set(["script", "style", "template", "noscript", "select", "textarea", "datalist", "head"]);
 
+/** Listens on the window without being counted among the app's listeners. @type {Window["addEventListener"]} */
+export const listen = addEventListener.bind(window);
+export const addListener = EventTarget.prototype.addEventListener;
+
+const hasFocus = Document.prototype.hasFocus;
+/** In a window that is not the browser's active one, nothing matches `:focus`. @param {Element} element */
+export const isFocused = (element) =>
+  hasFocus.call(document) ? element.matches(":focus") : /** @type {Document} */ (element.getRootNode()).activeElement === element;
+
 /** @type {WeakMap<Element, ShadowRoot>} Closed roots too. */
 export const shadowRoots = new WeakMap();
 

@@ -33,7 +33,7 @@ export function expose(handle) {
   const width = Math.min(box.right, innerWidth) - left, height = Math.min(box.bottom, innerHeight) - top;
   if (width < 1 || height < 1) throw new Error("the surface is out of view");
   corner = { x: left - box.left, y: top - box.top };
-  return { x: left + scrollX, y: top + scrollY, width, height, scale: 1 / devicePixelRatio };
+  return { in_page: { x: left + scrollX, y: top + scrollY }, in_viewport: { x: left, y: top }, width, height, scale: 1 / devicePixelRatio };
 }
 
 export function scrollBack() {

@@ -1,5 +1,5 @@
 // Following the focus while the driver presses keys: on the way to one widget, and on a tour of the whole page.
-import { attribute, elementAt, holds, isVisible, kindOf, queryDeep, shadowOf, styleOf, textOf, upFrom } from "./dom.js";
+import { attribute, elementAt, holds, isVisible, kindOf, listen, queryDeep, shadowOf, styleOf, textOf, upFrom } from "./dom.js";
 import { CLICK } from "./listeners.js";
 import { shown } from "./widgets.js";
 
@@ -21,13 +21,36 @@ let focusedLooks = new Map();
 let setOutFrom;
 
 /** @returns {Element} */
-function focusedElement() {
+export function focusedElement() {
   let element = document.activeElement ?? document.body;
   for (;;) {
     const inner = (shadowOf(element) ?? /** @type {HTMLIFrameElement} */ (element).contentDocument)?.activeElement;
     if (!inner || (inner.localName === "body" && !(/** @type {HTMLElement} */ (inner).isContentEditable))) return element;
     element = inner;
   }
+}
+
+/** @type {Element | undefined} What Enter and Space are meant for. */
+let addressee;
+
+/** @param {Element} [element] */
+export const expectKeysIn = (element = focusedElement()) => void (addressee = element);
+
+/** Whether the focus is where the driver believes, or nowhere. */
+export function isFocusExpected() {
+  const now = focusedElement();
+  return now === document.body || now === addressee || Boolean(addressee && addressee !== document.body && holds(addressee, now));
+}
+
+// The app may move the focus at any moment, and to a button that agents must leave alone.
+for (const type of ["keydown", "keypress", "keyup"]) {
+  listen(type, (event) => {
+    const { key, isTrusted } = /** @type {KeyboardEvent} */ (event);
+    if (!isTrusted || (key !== "Enter" && key !== " ") || (window !== top && !frameElement)) return;
+    if (/** @type {any} */ (top).__throng.keyboard.isFocusExpected()) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }, true);
 }
 
 /** @param {Element} element */
@@ -52,7 +75,7 @@ function hasComeRound() {
 export function keyTowards(handle) {
   const target = /** @type {HTMLInputElement} */ (shown[handle]?.element), now = focusedElement();
   if (!target?.isConnected) return null;
-  if (now === target || (target.id && attribute(now, "aria-activedescendant") === target.id)) return "";
+  if (now === target || (target.id && attribute(now, "aria-activedescendant") === target.id)) return expectKeysIn(now), "";
   if (now !== document.body && hasComeRound()) return null;
   const group = target.closest(COMPOSITE);
   const isFellow = target.type === "radio" ? now.matches("[type=radio]") && attribute(now, "name") === target.name : group && !isTabbable(target) && holds(group, now);
@@ -78,7 +101,7 @@ export function tourStop() {
   const element = focusedElement();
   const hasCaret = element.matches(":read-write,iframe,body,audio,video,[aria-activedescendant]");
   const isChanging = () => (element.parentElement ?? element).getAnimations({ subtree: true }).length > 0;
-  if (!hasCaret && !hasOutline(styleOf(element)) && isVisible(element) && !isChanging()) focusedLooks.set(element, lookOf(element));
+  if (!hasCaret && element.matches(":focus") && !hasOutline(styleOf(element)) && isVisible(element) && !isChanging()) focusedLooks.set(element, lookOf(element));
   return hasComeRound();
 }
 

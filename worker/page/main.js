@@ -3,32 +3,22 @@ import { aim, elementOf, focus, prepareFill, prepareSelect, selectors } from "./
 import { beginAction, effects, isBusy, settle } from "./activity.js";
 import { audit, contrast } from "./audit.js";
 import { attribute, cut, isVisible, textByIds, textOf } from "./dom.js";
+import { dragAndDrop } from "./drag.js";
 import { adopt, expose, scrollBack } from "./drawn.js";
-import { endTour, enterTrap, isOutOfTrap, keyTowards, setOut, suspectTrap, tourStop, trapBarrier } from "./keyboard.js";
+import { endTour, enterTrap, expectKeysIn, isFocusExpected, isOutOfTrap, keyTowards, setOut, suspectTrap, tourStop, trapBarrier } from "./keyboard.js";
 import { findMisfits } from "./layout.js";
 import { KEYS, addedTo } from "./listeners.js";
 import { mask, readable, unmask } from "./mask.js";
+import { leaveNoSession, store, stored, wipe } from "./storage.js";
 import { survey } from "./survey.js";
 import { findAccount, findAnomalies, findCodes, findEchoes, findMessages } from "./symptoms.js";
+import { encode } from "./tell.js";
 import { findModal, listWidgets, shown } from "./widgets.js";
-
-// The app may replace these later.
-const stringify = JSON.stringify;
 
 /** @param {Element} dialog */
 function dialogName(dialog) {
   const heading = dialog.querySelector("h1,h2,h3,h4,legend");
   return cut(attribute(dialog, "aria-label") || textByIds(dialog, "aria-labelledby") || (heading ? textOf(heading, 80) : ""), 80);
-}
-
-/** JSON that Rust can read: no half characters, and no `toJSON` that an old library has put on arrays. @param {unknown} value */
-function encode(value) {
-  /** @this {any} @param {string} key */
-  const plain = function (key) {
-    return this[key];
-  };
-  const json = stringify(value, "toJSON" in Array.prototype ? plain : undefined);
-  return json.includes("\\ud") ? json.replace(/\\(ud[89a-f]..|.)/g, (escape) => (escape.length > 2 ? "?" : escape)) : json;
 }
 
 /**
@@ -37,6 +27,7 @@ function encode(value) {
  */
 async function observe({ patience, markers, symptoms }) {
   const unanswered = patience ? await settle(patience) : [];
+  expectKeysIn();
   const found = survey(), modal = findModal(found.dialogs), messages = findMessages(found);
   const own = markers.length ? new RegExp(markers.join("|"), "i") : null;
   const errors = messages.filter((message) => message.is_error).map((message) => message.element);
@@ -63,12 +54,10 @@ const readText = (hidden) => encode(readable(hidden));
 /** @param {string} text */
 const shows = (text) => document.body.innerText.toLowerCase().includes(text.toLowerCase());
 
-/** @param {Storage} store */
-const entriesOf = (store) => Object.entries(store).map(([name, value]) => ({ name, value }));
-const stored = () => ({ origin, localStorage: entriesOf(localStorage), sessionStorage: entriesOf(sessionStorage) });
+const keyboard = { setOut, keyTowards, tourStop, suspectTrap, enterTrap, isOutOfTrap, trapBarrier, endTour, isFocusExpected };
 
-const keyboard = { setOut, keyTowards, tourStop, suspectTrap, enterTrap, isOutOfTrap, trapBarrier, endTour };
-
-Object.defineProperty(window, "__throng", {
-  value: { observe, misfits, shows, audit, contrast, keyboard, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors, mask, unmask, readText, stored, addedTo, expose, scrollBack, adopt },
-});
+export const offered = {
+  observe, misfits, shows, audit, contrast, keyboard, beginAction, aim, focus, prepareFill, prepareSelect, elementOf, selectors,
+  mask, unmask, readText, stored, store, wipe, leaveNoSession, addedTo, expose, scrollBack, adopt, dragAndDrop,
+};
+Object.defineProperty(window, "__throng", { value: offered });

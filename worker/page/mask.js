@@ -6,6 +6,7 @@ import { elementOf } from "./act.js";
 
 /** @type {Animation[]} */
 let masks = [];
+let isMasked = false;
 
 /** Whether a pattern of `throng.yaml` matches the field's label or name. @param {HTMLElement} field @param {string} pattern */
 function isNamedBy(field, pattern) {
@@ -51,8 +52,13 @@ export function mask(hidden) {
   const black = { filter: "brightness(0)", backgroundColor: "#000", boxShadow: "inset 0 0 0 100vmax #000" };
   masks = hiddenElements(hidden).map((element) => new Animation(new KeyframeEffect(element, [black, black], 60_000)));
   masks.forEach((animation) => animation.play());
+  isMasked = true;
 }
 
+/** Says whether this page was masked. */
 export function unmask() {
+  const wasMasked = isMasked;
   masks.splice(0).forEach((animation) => animation.cancel());
+  isMasked = false;
+  return wasMasked;
 }

@@ -1,5 +1,5 @@
 // The controls that a person could use now, as Throng's widgets.
-import { MARKER, attribute, cut, elementAt, holds, isInView, isVisible, squeeze, styleOf, textByIds, textOf, upFrom } from "./dom.js";
+import { MARKER, attribute, cut, elementAt, holds, isFocused, isInView, isVisible, squeeze, styleOf, textByIds, textOf, upFrom } from "./dom.js";
 import { describeField, fieldLabel, isPicker, visibleFace } from "./fields.js";
 import { CLICK, CONTEXT, DOUBLE, DROP, HOVER } from "./listeners.js";
 
@@ -135,7 +135,7 @@ export function listWidgets(controls, modal, errors, own) {
       form: form < 0 ? undefined : form,
       submits: submits || undefined,
       selected: isSelected(candidate) || undefined,
-      focused: element.matches(":focus") || undefined,
+      focused: isFocused(element) || undefined,
       incidental: (place.incidental && !takesInput && !submits) || undefined,
       is_surface: candidate.isSurface,
       chrome: place.chrome || undefined,

@@ -31,6 +31,8 @@ mod worker;
 
 pub use capacity::{default_slots, is_overloaded, slots_for_memory};
 pub use driver::chromium::{check_browser, find as find_browser};
+pub use driver::contract;
+pub use driver::webdriver::await_closing as await_closing_sessions;
 pub use inspect::{Inspection, inspect};
 pub use platform::{Equipment, Grid, Machine};
 pub use worker::Worker;

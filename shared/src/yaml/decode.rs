@@ -69,7 +69,14 @@ impl<'de> Deserializer<'de> for &Node {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Decoded<V::Value> {
         match &self.value {
             Value::Empty => visitor.visit_unit(),
-            Value::Text { text, .. } => visitor.visit_str(text),
+            Value::Text { text, quoted: true } => visitor.visit_str(text),
+            // `17.10` and `007` would not read back as they were written, and so stay text.
+            Value::Text { text, .. } => match serde_json::from_str::<serde_json::Value>(text) {
+                Ok(scalar) if format!("{scalar}") == *text => {
+                    scalar.deserialize_any(visitor).map_err(YamlError::custom)
+                }
+                _ => visitor.visit_str(text),
+            },
             Value::List(items) => visitor.visit_seq(Items(items.iter().map(|item| &**item))),
             Value::Map(entries) => visitor.visit_map(Pairs::new(entries.iter().map(|entry| (None, entry)).collect())),
         }
@@ -111,7 +118,11 @@ impl<'de> Deserializer<'de> for &Node {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Decoded<V::Value> {
-        if self.is_null() { visitor.visit_map(Pairs::new(Vec::new())) } else { self.deserialize_any(visitor) }
+        match &self.value {
+            _ if self.is_null() => visitor.visit_map(Pairs::new(Vec::new())),
+            Value::Text { text, .. } => visitor.visit_str(text),
+            _ => self.deserialize_any(visitor),
+        }
     }
 
     fn deserialize_struct<V: Visitor<'de>>(self, _: &'static str, known: Names, visitor: V) -> Decoded<V::Value> {

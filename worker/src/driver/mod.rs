@@ -1,6 +1,9 @@
 //! Drivers observe, perform, reset and take screenshots. They report facts and judge nothing.
 
 pub mod chromium;
+pub mod contract;
+mod web;
+pub mod webdriver;
 
 use std::time::Duration;
 

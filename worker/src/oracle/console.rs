@@ -4,8 +4,8 @@ use throng_shared::finding::{Finding, Kind};
 use throng_shared::pattern;
 use throng_shared::signature::{Signature, normalise};
 
-use super::Turn;
 use super::exception::is_third_party;
+use super::{Turn, wording};
 use crate::driver::Event;
 
 pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
@@ -19,7 +19,8 @@ pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
             return None;
         }
         let opening = text.lines().take(2).collect::<Vec<_>>().join(" ");
-        let signature = Signature::new(Kind::ConsoleError).part("message", normalise(&opening, &typed));
+        let signature =
+            Signature::new(Kind::ConsoleError).part("message", normalise(&wording::in_text(&opening), &typed));
         let mut finding =
             turn.finding(signature, &format!("Console error “{opening}”"), text.clone(), "The console shows no error.");
         finding.evidence.stack.clone_from(stack);

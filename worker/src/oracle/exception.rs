@@ -4,7 +4,7 @@ use throng_shared::finding::{Finding, Kind, StackFrame};
 use throng_shared::pattern;
 use throng_shared::signature::{Signature, normalise, script_name};
 
-use super::Turn;
+use super::{Turn, wording};
 use crate::driver::Event;
 
 pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
@@ -34,7 +34,8 @@ fn findings(turn: &Turn<'_>, events: &[Event]) -> Vec<Finding> {
             return None;
         }
         let own: Vec<&StackFrame> = stack.iter().filter(|frame| turn.scope.is_first_party(&frame.url)).collect();
-        let signature = signature(name, &normalise(message.lines().next().unwrap_or_default(), &typed), &own);
+        let (name, wording) = wording::of_error(name, message.lines().next().unwrap_or_default());
+        let signature = signature(name, &normalise(&wording, &typed), &own);
         let mut finding =
             turn.finding(signature, line.lines().next().unwrap_or_default(), line.clone(), "No script fails.");
         finding.evidence.stack.clone_from(stack);
@@ -68,8 +69,7 @@ fn signature(name: &str, message: &str, stack: &[&StackFrame]) -> Signature {
     if !is_named {
         return signature.part("message", message);
     }
-    let cited =
-        pattern!(r#"\((?:reading|setting) (.*)\)|^(\S+) is not|['"]([A-Za-z_$][\w$.]*)['"]"#).captures(&message);
+    let cited = pattern!(r#"^cannot use property (.*)|^(\S+) is not|['"]([A-Za-z_$][\w$.]*)['"]"#).captures(&message);
     let cited = cited.and_then(|parts| {
         parts.iter().skip(1).flatten().next().map(|name| name.as_str().trim_matches('\'').to_owned())
     });
@@ -91,7 +91,11 @@ mod tests {
             column: *column,
         };
         let stack: Vec<StackFrame> = frames.iter().map(frame).collect();
-        signature("TypeError", &normalise(message, &[]), &stack.iter().collect::<Vec<_>>())
+        signature(
+            "TypeError",
+            &normalise(&wording::of_error("TypeError", message).1, &[]),
+            &stack.iter().collect::<Vec<_>>(),
+        )
     }
 
     #[test]

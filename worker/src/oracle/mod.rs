@@ -17,6 +17,7 @@ mod layout;
 mod lost_data;
 mod stuck_loading;
 mod unescaped_input;
+mod wording;
 
 use std::sync::Arc;
 

@@ -11,7 +11,8 @@ pub fn provider(platform: Platform, equipment: &Equipment) -> Option<Arc<dyn Pro
     match platform {
         Platform::Chromium => Some(driver::chromium::provider(equipment)),
 
-        Platform::Firefox | Platform::Grid => None,
+        Platform::Firefox => Some(driver::webdriver::firefox(equipment)),
+        Platform::Grid => driver::webdriver::grid(equipment),
 
         Platform::Android => None,
     }

@@ -1,261 +1,208 @@
-//! One agent's browser context, as a driver.
+//! One agent's browser context.
 
+use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
-use throng_shared::character::{Device, Network, Outfit};
-use throng_shared::config::{InvariantRule, Secret};
+use throng_shared::environment::Outfit;
 use throng_shared::key::Key;
-use throng_shared::record::Advisory;
-use throng_shared::screen::{Anomaly, Screen};
+use throng_shared::trail::Upload;
+use tokio::time::timeout;
 
-use super::connection::{BROWSER, DEADLINE};
-use super::tabs::{Shared, State, Tab};
-use super::{Chromium, Pool, VIEWPORT, firewall, script};
-use crate::driver::{Act, Adopted, Driver, DriverError, Event, Hidden, Look, Outcome, Pace, Pointer, Result, Spoken};
-use crate::vision::Bounds;
+use super::{Chromium, VIEWPORT, firewall};
+use crate::driver::web::connection::BROWSER;
+use crate::driver::web::{Area, Context, Cookie, Gesture, Shared, WATCH_INTERVAL, decode_picture};
+use crate::driver::{DriverError, Outcome, Pace, Result, Spoken};
 
-pub struct Context {
+pub struct Isolated {
     pub browser: Arc<Chromium>,
-    pub shared: Arc<Shared>,
-    pub id: Option<String>,
-    pub pace: Pace,
+    id: String,
     /// The tab whose coverage is being counted.
     pub covered: String,
-    pub outfit: Outfit,
-    /// The tab that was last fitted to a device and a network.
-    pub dressed: (String, (Device, Network)),
-    user: String,
-    pool: Arc<Pool>,
+    /// What each tab was last fitted to.
+    pub dressed: HashMap<String, Outfit>,
 }
 
-impl Context {
-    pub fn new(pool: Arc<Pool>, browser: Arc<Chromium>) -> Self {
-        Self {
-            pool,
-            browser,
-            shared: Arc::default(),
-            id: None,
-            pace: Pace::Hasty,
-            covered: String::new(),
-            outfit: Outfit::default(),
-            dressed: Default::default(),
-            user: String::new(),
-        }
-    }
-
-    pub fn tab(&self) -> Result<Tab> {
-        let state = self.shared.state.lock();
-        state.tabs.last().filter(|_| !state.is_broken).cloned().ok_or(DriverError::Broken)
-    }
-
-    /// A command for the tab that the agent works in.
-    pub async fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T> {
-        let session = self.tab()?.session;
-        self.watching(&session, self.browser.connection.call(&session, method, params)).await
-    }
-
-    pub async fn tell(&self, method: &'static str, params: Value) -> Result<()> {
-        self.ask::<IgnoredAny>(method, params).await.map(drop)
-    }
-
-    pub async fn evaluate<T: DeserializeOwned>(&self, expression: &str) -> Result<T> {
-        let params = json!({"expression": expression, "awaitPromise": true, "returnByValue": true, "silent": true});
-        let mut answer: Value = self.ask("Runtime.evaluate", params).await?;
-        let refused = |why: String| DriverError::Refused("a script", why);
-        if answer["exceptionDetails"].is_object() {
-            return Err(refused(answer["result"]["description"].as_str().unwrap_or_default().to_owned()));
-        }
-        serde_json::from_value(answer["result"]["value"].take()).map_err(|error| refused(error.to_string()))
-    }
-
-    /// Evaluates an expression whose value is JSON text, which crosses the protocol faster than an object.
-    pub async fn evaluate_json<T: DeserializeOwned>(&self, expression: &str) -> Result<T> {
-        let json: String = self.evaluate(expression).await?;
-        serde_json::from_str(&json).map_err(|error| DriverError::Refused("a script", error.to_string()))
-    }
-
-    /// Closes all but the first `kept` tabs.
-    pub async fn close_tabs(&self, kept: usize) {
-        let closing: Vec<Tab> = self.shared.state.lock().tabs.iter().skip(kept).cloned().collect();
-        for tab in closing {
-            self.browser.connection.send(BROWSER, "Target.closeTarget", json!({"targetId": tab.target}));
-        }
-        self.until(Duration::from_secs(5), |state| state.tabs.len() <= kept).await;
-    }
-
-    async fn create(&mut self) -> Result<()> {
-        self.dispose();
-        let connection = &self.browser.connection;
-        let created: Value = connection
-            .call(BROWSER, "Target.createBrowserContext", firewall::socket_rules(&self.browser.scope))
-            .await?;
+impl Isolated {
+    pub async fn create(browser: Arc<Chromium>, shared: Arc<Shared>) -> Result<Self> {
+        let rules = firewall::socket_rules(&browser.traffic.scope);
+        let created: Value = browser.connection.call(BROWSER, "Target.createBrowserContext", rules).await?;
         let id = created["browserContextId"].as_str().unwrap_or_default().to_owned();
-        self.shared = Arc::default();
-        self.browser.router.lock().contexts.insert(id.clone(), Arc::clone(&self.shared));
-        self.id = Some(id.clone());
-        connection.send(BROWSER, "Browser.setDownloadBehavior", json!({"behavior": "deny", "browserContextId": id}));
+        browser.router.lock().contexts.insert(id.clone(), shared);
+        let context = Self { browser, id, covered: String::new(), dressed: Default::default() };
+        let denial = json!({"behavior": "deny", "browserContextId": context.id});
+        context.browser.connection.send(BROWSER, "Browser.setDownloadBehavior", denial);
         let [width, height] = VIEWPORT;
-        let target =
-            json!({"url": "about:blank", "browserContextId": id, "width": width, "height": height, "newWindow": true});
-        connection.call::<IgnoredAny>(BROWSER, "Target.createTarget", target).await?;
-        match self.until(DEADLINE, |state| !state.tabs.is_empty()).await {
-            true => self.evaluate::<u8>("0").await.map(drop),
-            false => Err(DriverError::Silent("Target.createTarget")),
-        }
+        let target = json!({"url": "about:blank", "width": width, "height": height, "newWindow": true});
+        context.on_context("Target.createTarget", target).await?;
+        Ok(context)
     }
 
-    fn dispose(&mut self) {
-        if let Some(id) = self.id.take() {
-            self.browser.router.lock().contexts.remove(&id);
-            self.browser.connection.send(BROWSER, "Target.disposeBrowserContext", json!({"browserContextId": id}));
-        }
+    /// Sends a command at once.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        tab: &str,
+        method: &'static str,
+        params: Value,
+    ) -> impl Future<Output = Result<T>> + use<T> {
+        self.browser.connection.call(tab, method, params)
+    }
+
+    pub async fn tell(&self, tab: &str, method: &'static str, params: Value) -> Result<()> {
+        self.ask::<IgnoredAny>(tab, method, params).await.map(drop)
+    }
+
+    async fn on_context(&self, method: &'static str, mut params: Value) -> Result<Value> {
+        params["browserContextId"] = json!(self.id);
+        self.ask(BROWSER, method, params).await
     }
 }
 
-impl Drop for Context {
+impl Drop for Isolated {
     fn drop(&mut self) {
-        self.dispose();
+        self.browser.router.lock().contexts.remove(&self.id);
+        self.browser.connection.send(BROWSER, "Target.disposeBrowserContext", json!({"browserContextId": self.id}));
     }
 }
 
 #[async_trait]
-impl Driver for Context {
-    fn environment(&self) -> String {
-        format!("{}, {}×{}", self.browser.version, VIEWPORT[0], VIEWPORT[1])
+impl Context for Isolated {
+    async fn dress(&mut self, tab: &str, outfit: Outfit) -> Result<()> {
+        self.wear(tab, outfit).await
     }
 
-    fn assign(&mut self, user: String) {
-        self.user = user;
-    }
-
-    fn equip(&mut self, outfit: Outfit) {
-        self.outfit = outfit;
-    }
-
-    async fn reset(&mut self, pace: Pace) -> Result<()> {
-        if !self.browser.is_fit() {
-            self.dispose();
-            self.browser = self.pool.browser().await?;
+    async fn evaluate(&self, tab: &str, expression: &str) -> Result<Value> {
+        let params = json!({"expression": expression, "awaitPromise": true, "returnByValue": true, "silent": true});
+        let mut answer: Value = self.ask(tab, "Runtime.evaluate", params).await?;
+        if answer["exceptionDetails"].is_object() {
+            let why = answer["result"]["description"].as_str().unwrap_or_default();
+            return Err(DriverError::Refused("a script", why.to_owned()));
         }
-        // A new context costs a process and empty caches, so a hasty reset wipes the one that is there.
-        if pace == Pace::Careful || self.id.is_none() || self.wipe().await.is_err() {
-            self.create().await?;
+        Ok(answer["result"]["value"].take())
+    }
+
+    async fn send(&self, tab: &str, gestures: &[Gesture<'_>], pace: Pace) -> Result<()> {
+        self.perform(tab, gestures, pace).await
+    }
+
+    async fn attach(&self, tab: &str, widget: u32, file: &Upload) -> Result<()> {
+        let refused = |why: String| DriverError::Refused("an upload", why);
+        let folder = self.browser.process.scratch().join(Key::of(&file.base64).to_string());
+        let path = folder.join(std::path::Path::new(&file.name).file_name().unwrap_or_default());
+        let content = BASE64_STANDARD.decode(&file.base64).map_err(|error| refused(error.to_string()))?;
+        if !path.exists() {
+            std::fs::create_dir_all(&folder)
+                .and_then(|()| std::fs::write(&path, content))
+                .map_err(|error| refused(error.to_string()))?;
         }
-        self.pace = pace;
-        let mut state = self.shared.state.lock();
-        let (tabs, user) = (std::mem::take(&mut state.tabs), self.user.clone());
-        *state = State { tabs, user, ..State::default() };
-        Ok(())
+        let element = json!({"expression": format!("__throng.elementOf({widget})")});
+        let input: Value = self.ask(tab, "Runtime.evaluate", element).await?;
+        self.tell(tab, "DOM.setFileInputFiles", json!({"files": [path], "objectId": input["result"]["objectId"]})).await
     }
 
-    fn expect_hang(&mut self) {
-        self.shared.state.lock().expects_hang = true;
+    async fn open(&self, tab: &str, url: &str) -> Result<Outcome> {
+        // An error page with an empty body counts as a failed load, but the reply is what matters.
+        Ok(match self.ask::<Value>(tab, "Page.navigate", json!({"url": url})).await?["errorText"].as_str() {
+            Some("net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS") | None => Outcome::Done,
+            Some(error) => Outcome::Refused(format!("the page did not load: {error}")),
+        })
     }
 
-    async fn forget_history(&mut self) -> Result<()> {
-        self.tell("Page.resetNavigationHistory", json!({})).await
+    async fn reload(&self, tab: &str) -> Result<()> {
+        self.tell(tab, "Page.reload", json!({})).await
     }
 
-    async fn perform(&mut self, act: Act<'_>) -> Result<Outcome> {
-        self.shared.state.lock().cancels_dialogs = act.cancels;
-        match async {
-            self.dress().await?;
-            self.act(&act).await
+    async fn back(&self, tab: &str) -> Result<bool> {
+        let history: Value = self.ask(tab, "Page.getNavigationHistory", json!({})).await?;
+        let index = history["currentIndex"].as_u64().and_then(|index| index.checked_sub(1));
+        let previous = index.map(|index| &history["entries"][index as usize]);
+        let Some(entry) = previous.filter(|entry| entry["url"] != "about:blank") else { return Ok(false) };
+        self.tell(tab, "Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await.map(|()| true)
+    }
+
+    async fn forget_history(&mut self, tab: &str) -> Result<()> {
+        self.tell(tab, "Page.resetNavigationHistory", json!({})).await
+    }
+
+    async fn stop_loading(&self, tab: &str) {
+        self.browser.connection.send(tab, "Page.stopLoading", json!({}));
+    }
+
+    async fn close(&self, tab: &str) {
+        let target = json!({"targetId": self.browser.router.lock().target_of(tab)});
+        self.browser.connection.send(BROWSER, "Target.closeTarget", target);
+    }
+
+    async fn hang(&self, tab: &str, limit: Duration) {
+        loop {
+            let mut ping = pin!(self.ask::<IgnoredAny>(tab, "Runtime.evaluate", json!({"expression": "0"})));
+            let mut first = None;
+            while timeout(WATCH_INTERVAL / 2, &mut ping).await.is_err() {
+                // This command interrupts a running script, unlike the ping.
+                let Ok(answer) = self.ask::<Value>(tab, "Performance.getMetrics", json!({})).await else { break };
+                let thread =
+                    answer["metrics"].as_array().into_iter().flatten().find(|metric| metric["name"] == "ThreadTime");
+                let used = thread.and_then(|metric| metric["value"].as_f64()).unwrap_or_default();
+                if used - *first.get_or_insert(used) > limit.as_secs_f64() {
+                    return self.browser.connection.send(tab, "Runtime.terminateExecution", json!({}));
+                }
+            }
+            tokio::time::sleep(WATCH_INTERVAL).await;
         }
-        .await
-        {
-            // The next observation says what became of the page.
-            Err(DriverError::Broken) => Ok(Outcome::Done),
-            Err(DriverError::Refused(_, why)) => Ok(Outcome::Refused(why)),
-            other => other,
-        }
     }
 
-    async fn observe(&mut self, look: Look<'_>) -> Result<(Screen, Vec<Event>)> {
-        let screen = match self.settled_screen(look).await {
-            Err(_) if !self.browser.is_alive() => return Err(DriverError::Gone),
-            Err(_) if self.tab().is_err() => Screen::default(),
-            other => other?,
-        };
-        Ok((screen, self.take_events().await))
-    }
-
-    async fn screenshot(&mut self, hidden: &Hidden<'_>) -> Result<Vec<u8>> {
-        self.capture(hidden).await
-    }
-
-    async fn text(&mut self, hidden: &Hidden<'_>) -> Result<Vec<String>> {
-        self.evaluate_json(&format!("__throng.readText({})", json!(hidden))).await
-    }
-
-    async fn point_at(&mut self, widget: u32) -> Result<Pointer> {
-        self.pointer(widget).await
-    }
-
-    async fn picture_of(&mut self, surface: u32) -> Result<Vec<u8>> {
-        self.capture_surface(surface).await
-    }
-
-    async fn adopt(&mut self, surface: u32, parts: &[Bounds]) -> Result<Vec<Option<Adopted>>> {
-        self.evaluate(&format!("__throng.adopt({surface}, {})", json!(parts))).await
-    }
-
-    async fn misfits(&mut self) -> Result<Vec<Anomaly>> {
-        self.evaluate_json("__throng.misfits()").await
-    }
-
-    async fn audit(&mut self) -> Result<Vec<Advisory>> {
-        let advisories = self.evaluate(&script::with_axe("audit")).await;
-        // Whatever the audit set off is not the app's doing.
-        self.shared.state.lock().events.retain(|event| matches!(event, Event::Loaded | Event::Reply(_)));
-        advisories
-    }
-
-    async fn contrast(&mut self) -> Result<[u32; 2]> {
-        self.evaluate(&script::with_axe("contrast")).await
-    }
-
-    async fn tour(&mut self, usable: &[u32]) -> Result<Vec<Anomaly>> {
-        self.tab_through(usable).await
-    }
-
-    async fn spoken(&mut self, widgets: &[u32]) -> Result<Vec<Option<Spoken>>> {
-        self.accessible(widgets).await
-    }
-
-    async fn holds(&mut self, rule: &InvariantRule) -> Result<bool> {
-        let expression = match rule {
-            InvariantRule::NeverText(text) => format!("!__throng.shows({})", json!(text)),
-            InvariantRule::AlwaysText(text) => format!("__throng.shows({})", json!(text)),
-            InvariantRule::Script(script) => {
-                format!("(async () => await ({}\n) !== false)()", script.trim_end_matches([';', '\n', ' ']))
+    async fn shoot(&self, tab: &str, part: Option<&Area>) -> Result<Vec<u8>> {
+        let params = match part {
+            None => json!({"format": "jpeg", "quality": 60, "optimizeForSpeed": true}),
+            Some(Area { in_page, width, height, scale, .. }) => {
+                let clip = json!({"x": in_page.x, "y": in_page.y, "width": width, "height": height, "scale": scale});
+                json!({"format": "png", "clip": clip, "optimizeForSpeed": true})
             }
         };
-        self.evaluate(&expression).await
+        decode_picture(&self.ask(tab, "Page.captureScreenshot", params).await?)
     }
 
-    async fn count_functions(&mut self, on: bool) -> Result<()> {
-        self.switch_coverage(on)
+    async fn bodies(&self, tab: &str, request: &str) -> [Option<String>; 2] {
+        let answer = self.ask::<Value>(tab, "Network.getResponseBody", json!({"requestId": request})).await;
+        let text = answer.ok().filter(|answer| answer["base64Encoded"] == false);
+        [text.and_then(|answer| answer["body"].as_str().map(str::to_owned)), None]
     }
 
-    async fn functions_run(&mut self) -> Result<Vec<Key>> {
-        self.coverage().await
+    async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let mut jar = self.on_context("Storage.getCookies", json!({})).await?;
+        serde_json::from_value(jar["cookies"].take())
+            .map_err(|error| DriverError::Refused("its cookies", error.to_string()))
     }
 
-    fn set_credentials(&mut self, credentials: Option<(String, Secret)>, is_signing_in: bool) {
-        let mut state = self.shared.state.lock();
-        (state.credentials, state.is_signing_in) = (credentials, is_signing_in);
+    async fn set_cookies(&self, cookies: &[Cookie]) -> Result<()> {
+        self.on_context("Storage.setCookies", json!({"cookies": cookies})).await.map(drop)
     }
 
-    async fn storage(&mut self) -> Result<Secret> {
-        self.read_storage().await
+    async fn clear(&self, tab: &str, origin: &str) -> Result<()> {
+        let kinds = "local_storage,indexeddb,service_workers,cache_storage,file_systems";
+        self.tell(tab, "Storage.clearDataForOrigin", json!({"origin": origin, "storageTypes": kinds})).await?;
+        self.on_context("Storage.clearCookies", json!({})).await.map(drop)
     }
 
-    async fn restore(&mut self, storage: &Secret) -> Result<()> {
-        self.write_storage(storage).await
+    fn needs_a_page(&self) -> bool {
+        false
+    }
+
+    async fn spoken(&self, tab: &str, widgets: &[u32]) -> Result<Vec<Option<Spoken>>> {
+        self.accessible(tab, widgets).await
+    }
+
+    fn count_functions(&mut self, tab: &str, on: bool) {
+        self.switch_coverage(tab, on);
+    }
+
+    async fn functions_run(&self, tab: &str) -> Result<Vec<Key>> {
+        self.coverage(tab).await
     }
 }

@@ -1,15 +1,15 @@
-//! Finding the browser, and starting it so that it cannot outlive Throng.
+//! Finding Chromium or one of its kin, and starting it.
 
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use command_fds::{CommandFdExt, FdMapping};
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{Pid, geteuid};
-use tempfile::TempDir;
+use nix::unistd::geteuid;
 use tokio::net::unix::pipe;
 
-use crate::driver::{DriverError, Result};
+use crate::driver::Result;
+use crate::driver::web::process::{self, Process};
+use crate::driver::web::traffic::DEAD_END;
 
 const BROWSER_VARIABLE: &str = "THRONG_BROWSER";
 const NO_SANDBOX_VARIABLE: &str = "THRONG_NO_SANDBOX";
@@ -17,17 +17,18 @@ const NO_SANDBOX_VARIABLE: &str = "THRONG_NO_SANDBOX";
 const NAMES: &[&str] = &[
     "chromium-headless-shell",
     "chrome-headless-shell",
+    "/usr/lib64/chromium-browser/headless_shell",
     "chromium",
     "chromium-browser",
     "google-chrome",
     "google-chrome-stable",
-    "/usr/lib64/chromium-browser/headless_shell",
+    "/opt/google/chrome/chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "microsoft-edge",
+    "microsoft-edge-stable",
+    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
 ];
-
-/// A proxy name that never resolves. Sockets to other origins are sent there.
-pub const DEAD_END: &str = "blocked.invalid";
 
 const FLAGS: &[&str] = &[
     "--remote-debugging-pipe",
@@ -66,21 +67,10 @@ const FLAGS: &[&str] = &[
 ];
 
 pub fn find(headed: bool) -> Result<PathBuf> {
-    if let Some(named) = std::env::var_os(BROWSER_VARIABLE).filter(|named| !named.is_empty()) {
-        return which::which(&named).map_err(|_| {
-            DriverError::Launch(format!(
-                "{BROWSER_VARIABLE} names {named:?}, which is not a program; correct or unset it"
-            ))
-        });
-    }
     let usable = NAMES.iter().filter(|name| !headed || !name.contains("headless"));
-    usable.filter_map(|name| which::which(name).ok()).next().ok_or_else(|| {
-        let package = if headed { "chromium" } else { "chromium-headless-shell" };
-        DriverError::Launch(format!(
-            "no Chromium or Chrome was found; install one (on Debian: apt-get install {package}), \
-             or set {BROWSER_VARIABLE} to its path"
-        ))
-    })
+    let package = if headed { "chromium" } else { "chromium-headless-shell" };
+    let missing = format!("no Chromium, Chrome or Edge was found; install one (on Debian: apt-get install {package})");
+    process::find(BROWSER_VARIABLE, usable, &missing)
 }
 
 /// What one more context needs on a light page.
@@ -89,55 +79,30 @@ pub fn memory_per_context() -> u64 {
     if is_shell { 30 << 20 } else { 64 << 20 }
 }
 
-/// The browser's processes, which end when this is dropped. If Throng is killed, the closing pipe ends them.
-pub struct Process {
-    child: Child,
-    profile: TempDir,
+/// With the pipes for its commands and its answers.
+pub fn start(program: &Path, headed: bool) -> std::io::Result<(Process, pipe::Sender, pipe::Receiver)> {
+    let profile = tempfile::Builder::new().prefix("throng-browser-").tempdir()?;
+    let (their_input, commands) = std::io::pipe()?;
+    let (answers, their_output) = std::io::pipe()?;
+    let mut command = Command::new(program);
+    command.args(FLAGS).arg(format!("--user-data-dir={}", profile.path().display()));
+    command.arg(format!("--host-resolver-rules=MAP {DEAD_END} ~NOTFOUND"));
+    let has_no_sandbox = geteuid().is_root() || std::env::var_os(NO_SANDBOX_VARIABLE).is_some_and(|value| value == "1");
+    command.args((!headed).then_some("--headless")).args(has_no_sandbox.then_some("--no-sandbox"));
+    let mappings = [(their_input.into(), 3), (their_output.into(), 4)];
+    command
+        .fd_mappings(mappings.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd }).into())
+        .map_err(std::io::Error::other)?;
+    let process = Process::start(command, profile)?;
+    Ok((process, pipe::Sender::from_owned_fd(commands.into())?, pipe::Receiver::from_owned_fd(answers.into())?))
 }
 
-impl Process {
-    pub fn start(program: &Path, headed: bool) -> std::io::Result<(Self, pipe::Sender, pipe::Receiver)> {
-        let profile = tempfile::Builder::new().prefix("throng-browser-").tempdir()?;
-        let (their_input, commands) = std::io::pipe()?;
-        let (answers, their_output) = std::io::pipe()?;
-        let mut command = Command::new(program);
-        command.args(FLAGS).arg(format!("--user-data-dir={}", profile.path().display()));
-        command.arg(format!("--host-resolver-rules=MAP {DEAD_END} ~NOTFOUND"));
-        let has_no_sandbox =
-            geteuid().is_root() || std::env::var_os(NO_SANDBOX_VARIABLE).is_some_and(|value| value == "1");
-        command.args((!headed).then_some("--headless")).args(has_no_sandbox.then_some("--no-sandbox"));
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(profile.path().join("log"))?);
-        let mappings = [(their_input.into(), 3), (their_output.into(), 4)];
-        command
-            .fd_mappings(mappings.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd }).into())
-            .map_err(std::io::Error::other)?;
-        // A group of its own keeps Ctrl-C from the browser, and lets Throng end all its processes at once.
-        let child = std::os::unix::process::CommandExt::process_group(&mut command, 0).spawn()?;
-        let process = Self { child, profile };
-        Ok((process, pipe::Sender::from_owned_fd(commands.into())?, pipe::Receiver::from_owned_fd(answers.into())?))
-    }
-
-    /// A folder that is removed with the browser.
-    pub fn scratch(&self) -> &Path {
-        self.profile.path()
-    }
-
-    /// Why the browser did not start, from what it last said.
-    pub fn explain_failure(&self) -> String {
-        let log = std::fs::read_to_string(self.scratch().join("log")).unwrap_or_default();
-        let line = log.lines().find(|line| line.contains("FATAL")).or(log.lines().last());
-        let said = throng_shared::text::clip(line.unwrap_or("it said nothing"), 400);
-        let advice = match throng_shared::pattern!("(?i)sandbox|namespace").is_match(&said) {
-            true => format!("in a container that confines it anyway, set {NO_SANDBOX_VARIABLE}=1"),
-            false => format!("try another in {BROWSER_VARIABLE}"),
-        };
-        format!("the browser did not start ({said}); {advice}")
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = killpg(Pid::from_raw(self.child.id() as i32), Signal::SIGKILL);
-        let _ = self.child.wait();
-    }
+/// Why the browser did not start, from what it last said.
+pub fn explain_failure(process: &Process) -> String {
+    let said = process.last_words();
+    let advice = match throng_shared::pattern!("(?i)sandbox|namespace").is_match(&said) {
+        true => format!("in a container that confines it anyway, set {NO_SANDBOX_VARIABLE}=1"),
+        false => format!("try another in {BROWSER_VARIABLE}"),
+    };
+    format!("the browser did not start ({said}); {advice}")
 }

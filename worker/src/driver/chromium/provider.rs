@@ -3,11 +3,15 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use throng_shared::environment::Outfit;
 
-use super::{Pool, check_browser};
-use crate::driver::{Driver, Result};
+use super::{Chromium, check_browser};
+use crate::driver::Result;
+use crate::driver::web::traffic::Traffic;
+use crate::driver::web::{Browser, Launcher, Pool};
 use crate::platform::{Equipment, Provider, Source, Venue};
 
+#[derive(Clone, Copy)]
 struct Installed {
     headed: bool,
 }
@@ -27,13 +31,13 @@ impl Provider for Installed {
     }
 
     fn source(self: Arc<Self>, venue: Venue) -> Arc<dyn Source> {
-        Pool::new(venue.scope, self.headed)
+        Pool::new(venue.scope, *self)
     }
 }
 
 #[async_trait]
-impl Source for Pool {
-    async fn driver(self: Arc<Self>) -> Result<Box<dyn Driver>> {
-        Pool::driver(&self).await
+impl Launcher for Installed {
+    async fn launch(&self, traffic: Arc<Traffic>, _: Outfit) -> Result<Arc<dyn Browser>> {
+        Ok(Arc::new(Chromium::launch(traffic, self.headed).await?))
     }
 }

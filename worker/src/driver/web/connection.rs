@@ -1,4 +1,4 @@
-//! A thin, lenient client for the DevTools protocol over the browser's pipe.
+//! A thin, lenient client for the DevTools protocol and WebDriver BiDi, whose messages have one form.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,12 +9,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::driver::{DriverError, Result};
 
-/// The session of the browser itself.
+/// The session of the browser itself, which in BiDi is the only one.
 pub const BROWSER: &str = "";
 pub const DEADLINE: Duration = Duration::from_secs(30);
 
@@ -42,12 +41,11 @@ struct Incoming<'a> {
     session: &'a str,
     #[serde(borrow, alias = "result")]
     params: Option<&'a RawValue>,
-    error: Option<Refusal>,
-}
-
-#[derive(Deserialize)]
-struct Refusal {
-    message: String,
+    /// An object with a message, or in BiDi a code with the message beside it.
+    #[serde(default)]
+    error: Value,
+    #[serde(default)]
+    message: Value,
 }
 
 /// Pages can hold half a character, which the browser passes on and a Rust string cannot hold.
@@ -60,38 +58,31 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
 }
 
 impl Connection {
-    pub fn new(mut pipe: impl AsyncWrite + Unpin + Send + 'static) -> Self {
-        let (outgoing, mut queued) = mpsc::unbounded_channel::<String>();
-        tokio::spawn(async move {
-            let mut messages = Vec::new();
-            while queued.recv_many(&mut messages, 64).await > 0
-                && pipe.write_all(messages.concat().as_bytes()).await.is_ok()
-            {
-                messages.clear();
-            }
-        });
-        Self { outgoing, calls: Arc::default() }
+    /// With the messages for the transport to write.
+    pub fn new() -> (Self, mpsc::UnboundedReceiver<String>) {
+        let (outgoing, queued) = mpsc::unbounded_channel();
+        (Self { outgoing, calls: Arc::default() }, queued)
     }
 
-    /// Hands answers to their callers and events to `on_event`, until the browser closes the pipe.
-    pub async fn listen(&self, pipe: impl AsyncRead + Unpin, mut on_event: impl FnMut(&str, &str, &str)) {
-        let mut pipe = BufReader::with_capacity(1 << 16, pipe);
-        let mut buffer = Vec::new();
-        while pipe.read_until(0, &mut buffer).await.is_ok_and(|read| read > 0) {
-            match serde_json::from_slice::<Incoming<'_>>(&buffer[..buffer.len() - 1]) {
-                Ok(Incoming { id: Some(id), params, error, .. }) => {
-                    if let Some((_, caller)) = self.calls.lock().waiting.remove(&id) {
-                        let refusal = || error.map(|error| error.message).unwrap_or_default();
-                        let _ = caller.send(params.map(RawValue::to_owned).ok_or_else(refusal));
-                    }
+    /// Hands an answer to its caller, or an event's session, name and parameters to `on_event`.
+    pub fn receive(&self, message: &[u8], on_event: impl FnOnce(&str, &str, &str)) {
+        match serde_json::from_slice::<Incoming<'_>>(message) {
+            Ok(Incoming { id: Some(id), params, error, message, .. }) => {
+                if let Some((_, caller)) = self.calls.lock().waiting.remove(&id) {
+                    let words = [&error, &error["message"], &message].map(Value::as_str);
+                    let refusal = || words.into_iter().flatten().collect::<Vec<_>>().join(": ");
+                    let _ = caller.send(params.map(RawValue::to_owned).ok_or_else(refusal));
                 }
-                Ok(Incoming { method: Some(method), session, params, .. }) => {
-                    on_event(session, method, params.map_or("{}", RawValue::get));
-                }
-                _ => tracing::debug!("the browser sent an unreadable message"),
             }
-            buffer.clear();
+            Ok(Incoming { method: Some(method), session, params, .. }) => {
+                on_event(session, method, params.map_or("{}", RawValue::get));
+            }
+            _ => tracing::debug!("the browser sent an unreadable message"),
         }
+    }
+
+    /// Fails every call, now and later.
+    pub fn close(&self) {
         let mut calls = self.calls.lock();
         calls.is_closed = true;
         calls.waiting.clear();
@@ -138,6 +129,6 @@ impl Connection {
             calls.waiting.insert(id, (session.to_owned(), caller));
         }
         let address = if session.is_empty() { String::new() } else { format!(r#""sessionId":"{session}","#) };
-        let _ = self.outgoing.send(format!("{{\"id\":{id},{address}\"method\":\"{method}\",\"params\":{params}}}\0"));
+        let _ = self.outgoing.send(format!("{{\"id\":{id},{address}\"method\":\"{method}\",\"params\":{params}}}"));
     }
 }

@@ -5,24 +5,20 @@ use std::time::Duration;
 use throng_shared::screen::Anomaly;
 use throng_shared::trail::Action;
 
-use super::context::Context;
-use super::input::press;
+use super::actions::takes;
+use super::visit::Visit;
 use crate::driver::{Act, DriverError, Event, OUT_OF_REACH, Result};
 
 const MAX_PRESSES: usize = 400;
 /// How long a dialog may take to close.
 const CLOSING: Duration = Duration::from_millis(400);
 
-impl Context {
-    async fn strike(&self, key: &str) -> Result<()> {
-        self.dispatch(press(key).into()).await
-    }
-
+impl Visit {
     /// Brings the focus to the act's widget, and gives the key that does a mouse's part in the act.
     pub async fn key_for(&self, act: &Act<'_>) -> Result<Option<&'static str>> {
         let key = match act.action {
             Action::DoubleClick | Action::RightClick | Action::Hover | Action::Drag { .. } => {
-                return Err(DriverError::Refused("an action", "it takes a mouse".to_owned()));
+                return Err(takes("a mouse"));
             }
             Action::Scroll => Some("PageDown"),
             Action::Click => Some("Enter"),
@@ -67,7 +63,7 @@ impl Context {
             None => barriers = self.evaluate("__throng.keyboard.endTour()").await?,
         }
         // No step of a trail set these off.
-        self.shared.state.lock().events.retain(|event| matches!(event, Event::Loaded | Event::Hang | Event::Crash));
+        self.shared.state.lock().retain(|event| matches!(event, Event::Loaded | Event::Hang | Event::Crash));
         Ok(barriers)
     }
 

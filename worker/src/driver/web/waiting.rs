@@ -1,21 +1,19 @@
 //! Waiting for a page by what it is doing, and telling a page that hangs from a machine that is busy.
 
-use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use throng_shared::screen::Screen;
 use tokio::time::timeout;
 
-use super::context::Context;
-use super::tabs::{Loading, State};
+use super::visit::Visit;
+use super::{Loading, State};
 use crate::driver::{DriverError, Event, Look, Pace, Result};
 
 /// Processor time that a script may use without a break. Wall time would blame the page for a busy machine.
-const HANG_SECONDS: f64 = 3.0;
-const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+const HANG: Duration = Duration::from_secs(3);
+pub const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 /// How long the browser may take to act on a page's request for another page or tab.
 const START_LIMIT: Duration = Duration::from_secs(1);
 const SERVER_LIMIT: Duration = Duration::from_secs(20);
@@ -34,7 +32,7 @@ fn loading(state: &State) -> Loading {
     state.tabs.last().map_or(Loading::Idle, |tab| tab.loading)
 }
 
-impl Context {
+impl Visit {
     /// Whether `holds` came true within `limit`.
     pub async fn until(&self, limit: Duration, holds: impl Fn(&State) -> bool) -> bool {
         let wait = async {
@@ -44,7 +42,7 @@ impl Context {
                     let state = self.shared.state.lock();
                     holds(&state) || state.is_broken
                 };
-                if is_over || !self.browser.is_alive() {
+                if is_over || !self.lease.browser.is_alive() {
                     return;
                 }
                 let _ = timeout(WATCH_INTERVAL, changed).await;
@@ -53,39 +51,22 @@ impl Context {
         timeout(limit, wait).await.is_ok()
     }
 
-    /// Awaits a command of a tab, unless the tab's script turns out to be in an endless loop.
-    pub async fn watching<T>(&self, session: &str, answer: impl Future<Output = Result<T>>) -> Result<T> {
+    /// Awaits a command of the agent's tab, unless the tab's script turns out to be in an endless loop.
+    pub async fn watching<T>(&self, answer: impl Future<Output = Result<T>>) -> Result<T> {
+        let (tab, context) = self.tab()?;
+        let hang = async {
+            tokio::time::sleep(WATCH_INTERVAL).await;
+            let expects_hang = self.shared.state.lock().expects_hang;
+            context.hang(&tab, if expects_hang { HANG / 6 } else { HANG }).await;
+        };
         tokio::select! {
             biased;
             answer = answer => answer,
-            () = self.hang(session) => {
-                self.browser.connection.send(session, "Runtime.terminateExecution", json!({}));
+            () = hang => {
                 let mut state = self.shared.state.lock();
                 state.push(Event::Hang);
                 state.is_broken = true;
                 Err(DriverError::Broken)
-            }
-        }
-    }
-
-    async fn hang(&self, session: &str) {
-        let connection = &self.browser.connection;
-        loop {
-            tokio::time::sleep(WATCH_INTERVAL).await;
-            let mut ping = pin!(connection.call::<IgnoredAny>(session, "Runtime.evaluate", json!({"expression": "0"})));
-            let mut first = None;
-            while timeout(WATCH_INTERVAL / 2, &mut ping).await.is_err() {
-                // This command interrupts a running script, unlike the ping.
-                let Ok(answer) = connection.call::<Value>(session, "Performance.getMetrics", json!({})).await else {
-                    break;
-                };
-                let thread =
-                    answer["metrics"].as_array().into_iter().flatten().find(|metric| metric["name"] == "ThreadTime");
-                let used = thread.and_then(|metric| metric["value"].as_f64()).unwrap_or_default();
-                let limit = if self.shared.state.lock().expects_hang { HANG_SECONDS / 6.0 } else { HANG_SECONDS };
-                if used - *first.get_or_insert(used) > limit {
-                    return;
-                }
             }
         }
     }
@@ -95,21 +76,21 @@ impl Context {
         for _ in 0..MAX_LOADS {
             self.until(START_LIMIT, |state| state.expected_tabs == 0).await;
             self.shared.state.lock().expected_tabs = 0;
-            let Ok(tab) = self.tab() else { break };
-            let limit = match tab.loading {
+            let Ok((tab, context)) = self.tab() else { break };
+            let stage = loading(&self.shared.state.lock());
+            let limit = match stage {
                 Loading::Idle => break,
                 Loading::Requested => START_LIMIT,
                 Loading::Started => SERVER_LIMIT,
                 Loading::Parsed => ASSET_LIMIT,
             };
-            let moves_on = async { Ok(self.until(limit, |state| loading(state) != tab.loading).await) };
-            if !self.watching(&tab.session, moves_on).await? {
-                let mut state = self.shared.state.lock();
-                if tab.loading == Loading::Started {
-                    self.browser.connection.send(&tab.session, "Page.stopLoading", json!({}));
-                    state.push(Event::Unanswered);
+            let moves_on = async { Ok(self.until(limit, |state| loading(state) != stage).await) };
+            if !self.watching(moves_on).await? {
+                if stage == Loading::Started {
+                    context.stop_loading(&tab).await;
+                    self.shared.state.lock().push(Event::Unanswered);
                 }
-                state.tab_mut(&tab.session).into_iter().for_each(|tab| tab.loading = Loading::Idle);
+                self.shared.state.lock().set_loading(&tab, Loading::Idle);
             }
         }
         Ok(())
@@ -157,9 +138,8 @@ impl Context {
     }
 
     fn patience(&self) -> Value {
-        let router = self.browser.router.lock();
-        let endless: Vec<&String> =
-            router.unanswered.iter().filter(|(_, times)| **times > 1).map(|(url, _)| url).collect();
+        let unanswered = self.pool.traffic.unanswered.lock();
+        let endless: Vec<&String> = unanswered.iter().filter(|(_, times)| **times > 1).map(|(url, _)| url).collect();
         match self.pace {
             Pace::Hasty => json!({"hasty": true, "timer": 350, "timers": 700, "requests": 4000, "endless": endless}),
             Pace::Careful => {
@@ -171,7 +151,7 @@ impl Context {
     fn note_unanswered(&self, addresses: Vec<String>) {
         for address in addresses {
             self.shared.state.lock().push(Event::Unanswered);
-            let unanswered = &mut self.browser.router.lock().unanswered;
+            let unanswered = &mut self.pool.traffic.unanswered.lock();
             if unanswered.len() < 100 || unanswered.contains_key(&address) {
                 *unanswered.entry(address).or_default() += 1;
             }
