@@ -16,7 +16,9 @@ const CLICKS = {
     navigator.serviceWorker?.register("/worker.js").catch(() => {});
     if (window.SharedWorker) new SharedWorker("/worker.js");
     const writes = [post("fetch"), post("keepalive", { keepalive: true }), socket("OTHER/socket"), ending(new Worker("/worker.js"), ["message"])];
-    await Promise.allSettled([...writes, fetch("OTHER/read", { mode: "no-cors" }), socket(`${origin}/socket`)]);
+    const ended = Promise.allSettled([...writes, fetch("OTHER/read", { mode: "no-cors" }), socket(`${origin}/socket`)]);
+    // What is held back need not fail: a socket that is sent to no proxy may wait for a name server.
+    await Promise.race([ended, new Promise((done) => setTimeout(done, 4000))]);
     note("all tried");
   },
 };
