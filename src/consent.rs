@@ -12,14 +12,17 @@ fn file() -> Option<PathBuf> {
 }
 
 pub fn require(plan: &Plan, is_disposable: bool) -> anyhow::Result<()> {
-    let origin = plan.target.origin().ascii_serialization();
+    let origin = plan
+        .package()
+        .map_or_else(|| plan.target.origin().ascii_serialization(), |package| format!("android:{package}"));
     if is_disposable {
         return Ok(());
     }
     if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+        let doubt = if plan.package().is_some() { "may use a live server" } else { "is not on this machine" };
         ensure!(
             plan.target_is_loopback(),
-            "agents change and delete data, and {origin} is not on this machine; if its data is disposable, pass --disposable"
+            "agents change and delete data, and {origin} {doubt}; if its data is disposable, pass --disposable"
         );
         return Ok(());
     }

@@ -1,5 +1,6 @@
 //! The one binary: arguments, progress and exit codes.
 
+mod android;
 mod campaign;
 mod collect;
 mod commands;

@@ -122,6 +122,8 @@ pub struct Widget {
     pub focused: bool,
     /// Part of running text, a pager or a trail of breadcrumbs, or a guess from a picture.
     pub incidental: bool,
+    /// It takes taps, but does not present itself as a button, so it may rightly do nothing.
+    pub is_vague: bool,
     /// Part of a header, footer or navigation bar.
     pub chrome: bool,
     /// A checkbox that stands for every row of a list.

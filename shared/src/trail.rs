@@ -101,7 +101,6 @@ impl Action {
 pub fn on_handset(sentence: String) -> String {
     let words = [
         ("Click ", "Tap "),
-        ("Double-click ", "Double-tap "),
         ("Scroll to the end of the page", "Scroll down"),
         ("Scroll to the end of ", "Scroll down in "),
         ("Reload the page", "Close the app and open it again"),

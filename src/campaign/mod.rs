@@ -68,6 +68,8 @@ pub fn draft(target: Url, app: &AppArgs) -> anyhow::Result<Campaign> {
     };
     // Those of an Android app are deep links, of any scheme.
     for start in config.start_urls.iter().filter(|_| plan.package().is_none()) {
+        let is_web = plan.target.join(start).is_ok_and(|url| url.is_special());
+        ensure!(is_web, "the start URL {start} is not a web address; write it as /path or https://host/path");
         let origin = plan.target.join(start).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
         let is_open = origin == plan.target.origin().ascii_serialization() || plan.allowed_origins.contains(&origin);
         ensure!(is_open, "the start URL {start} is on another origin than the target; pass --allow-origin {origin}");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use throng_proto::Part;
 use throng_shared::campaign::{APK_PART_BYTES, MAX_APK_PARTS, Plan};
-use throng_shared::pattern;
+use throng_worker::android::{is_package, package_of};
 use tokio::io::AsyncReadExt;
 use url::Url;
 
@@ -36,6 +36,10 @@ impl Target {
         Ok(Self { url: android(&package_of(Path::new(text))?)?, apk: Some(text.into()) })
     }
 
+    pub fn is_apk(&self) -> bool {
+        self.apk.is_some()
+    }
+
     /// Hands the APK, if there is one, to the coordinator, from which workers fetch it.
     pub async fn upload(&self, service: &Service, plan: &mut Plan) -> anyhow::Result<()> {
         let Some(path) = &self.apk else { return Ok(()) };
@@ -53,13 +57,8 @@ impl Target {
     }
 }
 
-fn package_of(_apk: &Path) -> anyhow::Result<String> {
-    anyhow::bail!("install it, and name it as android:PACKAGE")
-}
-
 fn android(package: &str) -> anyhow::Result<Url> {
-    let is_package = pattern!(r"^[A-Za-z][A-Za-z0-9_]*(\.[A-Za-z][A-Za-z0-9_]*)+$").is_match(package);
-    ensure!(is_package, "write an Android app like android:com.example.app");
+    ensure!(is_package(package), "write an Android app like android:com.example.app");
     Ok(format!("android://{package}/").parse()?)
 }
 

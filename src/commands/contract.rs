@@ -49,6 +49,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     } else {
         ensure!(campaign.plan.package().is_some(), "a browser is checked on Throng's own pages; leave out the address");
         crate::consent::require(&campaign.plan, args.disposable)?;
+        crate::android::prepare(&campaign.plan, false, &args.platforms.machine.equipment(false)?.devices).await?;
     }
     let machine = args.platforms.machine.machine(platforms.clone(), false).await?;
 

@@ -26,13 +26,19 @@ pub async fn run() -> anyhow::Result<ExitCode> {
     });
     let output = tempfile::tempfile_in(".").map(|_| "this folder can take run folders".to_owned());
     let cores = std::thread::available_parallelism()?;
-    let checks = [
+    let mut checks = vec![
         ("browser", browser.await),
         ("ocr", ocr.await),
         ("capacity", Ok(format!("{cores} cores, and memory for {} agents at once", throng_worker::slots_for_memory()))),
         ("settings", settings),
         ("output", output.map_err(|error| anyhow::anyhow!("cannot write here ({error}); pass --out"))),
     ];
+    let devices = match throng_worker::android::devices().await {
+        Ok(devices) if devices.is_empty() => vec![Ok("no devices".to_owned())],
+        Ok(devices) => devices,
+        Err(error) => vec![Ok(format!("not in use: {error}; `adb start-server` starts one"))],
+    };
+    checks.extend(devices.into_iter().map(|device| ("android", device.map_err(anyhow::Error::msg))));
     for (name, result) in &checks {
         super::print(&match result {
             Ok(state) => format!("ok       {name:<9} {state}\n"),

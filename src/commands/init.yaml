@@ -77,6 +77,11 @@
 #   regions:
 #     - "#account-balance"
 
+## For an Android app: the answer to its requests for permissions (allow or deny), and how screens are read (fast or dump).
+# android:
+#   permissions: allow
+#   reader: fast
+
 ## Agents are spread over environments in which every two of these values meet, and each bug is replayed in all of them.
 # environments:
 #   browsers: [chromium, firefox]

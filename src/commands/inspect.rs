@@ -6,17 +6,18 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Context;
-use throng_coordinator::report::wording::one_line;
+use throng_coordinator::report::wording::{count, one_line};
 use throng_shared::text::clip;
-use throng_worker::Inspection;
-use throng_worker::vision::{self, Picture, Recogniser, Sighted};
+use throng_worker::android::{Capture, LoggedBug, MAX_CAPTURE};
+use throng_worker::vision::{Picture, Recogniser, Sighted};
+use throng_worker::{Inspected, Inspection};
 use url::Url;
 
 use crate::campaign::{self, AppArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The page to look at, or a screenshot as a PNG or JPEG file
+    /// The page to look at, or a file: a screenshot, or an Android UI dump, logcat or `dumpsys window`
     #[arg(value_name = "URL|FILE", value_parser = subject)]
     subject: Subject,
     /// Print everything that is known about each widget, as JSON
@@ -29,13 +30,14 @@ pub struct Args {
 #[derive(Clone)]
 enum Subject {
     Page(Url),
-    Screenshot(PathBuf),
+    File(PathBuf),
 }
 
 fn subject(text: &str) -> anyhow::Result<Subject> {
-    let is_named_so = [".png", ".jpg", ".jpeg"].iter().any(|ending| text.to_lowercase().ends_with(ending));
+    let is_named_so =
+        [".png", ".jpg", ".jpeg", ".xml", ".txt", ".log"].iter().any(|ending| text.to_lowercase().ends_with(ending));
     match Path::new(text).is_file() || is_named_so && !text.contains("://") {
-        true => Ok(Subject::Screenshot(text.into())),
+        true => Ok(Subject::File(text.into())),
         false => campaign::web_address(text).map(Subject::Page),
     }
 }
@@ -43,8 +45,8 @@ fn subject(text: &str) -> anyhow::Result<Subject> {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     super::print(&match args.subject {
         Subject::Page(url) => page(url, &args.app, args.json).await?,
-        Subject::Screenshot(path) => {
-            screenshot(&path, args.json).await.with_context(|| format!("cannot inspect {}", path.display()))?
+        Subject::File(path) => {
+            file(&path, args.json).await.with_context(|| format!("cannot inspect {}", path.display()))?
         }
     });
     Ok(ExitCode::SUCCESS)
@@ -57,10 +59,37 @@ async fn page(url: Url, app: &AppArgs, as_json: bool) -> anyhow::Result<String> 
     Ok(if as_json { serde_json::to_string_pretty(&inspection)? + "\n" } else { table(&inspection) })
 }
 
-async fn screenshot(path: &Path, as_json: bool) -> anyhow::Result<String> {
-    let mut encoded = Vec::new();
-    std::fs::File::open(path)?.take(vision::MAX_BYTES as u64 + 1).read_to_end(&mut encoded)?;
-    let (picture, recogniser) = (Arc::new(Picture::decode(&encoded)?), Recogniser::default());
+async fn file(path: &Path, as_json: bool) -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_CAPTURE as u64 + 1).read_to_end(&mut bytes)?;
+    let is_named_so = path
+        .extension()
+        .is_some_and(|ending| ["png", "jpg", "jpeg"].iter().any(|known| ending.eq_ignore_ascii_case(known)));
+    if is_named_so || bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8") {
+        return screenshot(path, &bytes, as_json).await;
+    }
+    Ok(match Capture::read(&bytes).map_err(anyhow::Error::msg)? {
+        capture if as_json => serde_json::to_string_pretty(&capture)? + "\n",
+        Capture::Dump { package, widgets, .. } => {
+            format!(
+                "{}, {}\n\n{}",
+                one_line(&package),
+                count(widgets.len(), "widget"),
+                rows(widgets.iter().map(|placed| &placed.inspected))
+            )
+        }
+        Capture::Windows(windows) => format!("In front: {}/{}\n", windows.package, windows.activity),
+        Capture::Log { bugs } => {
+            let line = |bug: &LoggedBug| {
+                format!("{}  {}\n", bug.id, one_line(&format!("{} ({}, {}×)", bug.title, bug.process, bug.count)))
+            };
+            format!("{}\n{}", count(bugs.len(), "bug"), bugs.iter().map(line).collect::<String>())
+        }
+    })
+}
+
+async fn screenshot(path: &Path, encoded: &[u8], as_json: bool) -> anyhow::Result<String> {
+    let (picture, recogniser) = (Arc::new(Picture::decode(encoded)?), Recogniser::default());
     if recogniser.tesseract().is_none() {
         eprintln!("The boxes have no labels, since tesseract is not installed.");
     }
@@ -77,14 +106,21 @@ async fn screenshot(path: &Path, as_json: bool) -> anyhow::Result<String> {
 }
 
 fn table(inspection: &Inspection) -> String {
-    let mut text = format!("{}\nScreen {} “{}”\n\n", inspection.url, inspection.screen, one_line(&inspection.name));
-    for inspected in &inspection.widgets {
+    let head = format!("{}\nScreen {} “{}”\n\n", inspection.url, inspection.screen, one_line(&inspection.name));
+    let text = head + &rows(inspection.widgets.iter());
+    inspection.findings.iter().fold(text, |text, finding| format!("{text}\nSuspect: {}\n", one_line(finding)))
+}
+
+fn rows<'a>(widgets: impl Iterator<Item = &'a Inspected>) -> String {
+    let mut text = String::new();
+    for inspected in widgets {
         let widget = &inspected.widget;
         let notes = [
             inspected.left_alone.as_ref().map(|why| format!("left alone: {why}")),
             widget.field.as_ref().map(|field| field.kind.clone()).filter(|kind| kind != widget.role.name()),
             widget.form.map(|form| format!("form {}", form + 1)),
             widget.drawn.filter(|_| !widget.label.is_empty()).map(|_| widget.name.clone()),
+            widget.is_surface.then(|| "read from its picture".to_owned()),
             widget.row.as_ref().map(|_| "in a row".to_owned()),
             (!widget.gestures.is_empty()).then(|| format!("{:?}", widget.gestures).to_lowercase()),
         ];
@@ -92,5 +128,5 @@ fn table(inspection: &Inspection) -> String {
         text += format!("{:<9} {:<42} {notes}", widget.role.name(), clip(&one_line(widget.caption()), 40)).trim_end();
         text.push('\n');
     }
-    inspection.findings.iter().fold(text, |text, finding| format!("{text}\nSuspect: {}\n", one_line(finding)))
+    text
 }

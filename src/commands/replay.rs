@@ -80,6 +80,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     campaign.rechecks.clone_from(&bugs);
     consent::require(&campaign.plan, args.disposable)?;
     args.model.apply(&mut campaign).await?;
+    crate::android::prepare(&campaign.plan, target.is_apk(), &args.platforms.machine.equipment(false)?.devices).await?;
     let machine = args.platforms.machine.machine(campaign.platforms(), args.headed).await?;
     let hint = "name a running copy of the app with --target (`throng demo --serve PORT` serves the demo)";
     if campaign.plan.package().is_none() {

@@ -195,6 +195,7 @@ pub async fn run_crowd(target: Target, args: &CrowdArgs) -> anyhow::Result<ExitC
             Service::remote(address).await?
         }
         None => {
+            crate::android::prepare(&campaign.plan, target.is_apk(), &flags.equipment(false)?.devices).await?;
             let slots = campaign.plan.agents.min(throng_worker::slots_for_memory());
             Service::local(slots, flags.machine(platforms, false).await?).await?
         }

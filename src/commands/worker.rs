@@ -38,6 +38,9 @@ async fn survey(args: &Args) -> anyhow::Result<(Machine, String)> {
     anyhow::ensure!(equipment.grid.is_some() || !named.contains(&Platform::Grid), "name the grid with --webdriver URL");
     let local = Platform::ALL.into_iter().filter(|platform| *platform != Platform::Grid);
     let wanted = if named.is_empty() { local.collect() } else { named.clone() };
+    if named.contains(&Platform::Android) {
+        throng_worker::android::start(&equipment.devices).await?;
+    }
     let mut machine = Machine::new(wanted.clone(), &equipment);
     let checks = futures::future::join_all(wanted.iter().map(|platform| machine.check(*platform))).await;
     let (mut found, mut first_failure) = (Vec::new(), None);

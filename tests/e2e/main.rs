@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, a real browser, and small apps served on loopback.
 
 mod accounts;
+mod android;
 mod background;
 mod browsers;
 mod canvas;

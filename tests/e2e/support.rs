@@ -56,6 +56,8 @@ impl App {
 pub fn throng(folder: &TempDir) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
     command.current_dir(folder).env("XDG_CONFIG_HOME", folder.path().join("config")).stdin(Stdio::null());
+    // No test may meet the machine's own devices.
+    command.env("ADB_SERVER_SOCKET", "off");
     command
 }
 

@@ -30,10 +30,11 @@ mod witness;
 mod worker;
 
 pub use capacity::{default_slots, is_overloaded, slots_for_memory};
+pub use driver::android;
 pub use driver::chromium::{check_browser, find as find_browser};
 pub use driver::contract;
 pub use driver::webdriver::await_closing as await_closing_sessions;
-pub use inspect::{Inspection, inspect};
+pub use inspect::{Inspected, Inspection, inspect};
 pub use platform::{Equipment, Grid, Machine};
 pub use worker::Worker;
 

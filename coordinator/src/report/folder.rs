@@ -154,9 +154,10 @@ impl RunFolder {
             write_atomically(&self.path.join(&output.name), output.text.as_bytes())?;
         }
         // A bug can merge into another between two calls, and its test goes with it.
-        let tests = self.path.join(writers::playwright::FOLDER);
-        for entry in fs::read_dir(&tests).map_err(failed("read", &tests))?.flatten() {
-            let bug = entry.file_name().to_str().and_then(writers::playwright::bug_of);
+        let tests =
+            [writers::playwright::FOLDER, writers::maestro::FOLDER].map(|name| fs::read_dir(self.path.join(name)));
+        for entry in tests.into_iter().flatten().flatten().flatten() {
+            let bug = entry.file_name().to_str().and_then(writers::bug_of);
             if bug.is_some_and(|id| report.bugs.iter().all(|bug| bug.id != id)) {
                 fs::remove_file(entry.path()).map_err(failed("remove", &entry.path()))?;
             }

@@ -23,6 +23,7 @@ pub struct ConfigFile {
     pub reset: Option<Located<ResetFile>>,
     pub invariants: Vec<Located<InvariantFile>>,
     pub mask: MaskFile,
+    pub android: super::android::AndroidFile,
     pub environments: EnvironmentsFile,
     pub webdriver: WebDriverFile,
 }

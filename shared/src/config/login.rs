@@ -30,7 +30,7 @@ pub fn login(section: Located<LoginFile>, sources: &Sources) -> Checked<Login> {
     }
     let accounts = file.accounts.iter().map(|file| account(file, sources)).collect::<Checked<Vec<_>>>()?;
     Ok(Login {
-        url: file.url.map(|url| sources.url("login.url", &url)).transpose()?,
+        url: file.url.map(|url| sources.link("login.url", &url)).transpose()?,
         origins: file.origins.iter().map(|origin| sources.origin("login.origins", origin)).collect::<Checked<_>>()?,
         steps: file.steps.iter().map(|file| step(file, &accounts, sources)).collect::<Checked<_>>()?,
         storage_state: file.storage_state.map(|path| storage_state(&path, sources)).transpose()?,
@@ -50,7 +50,7 @@ fn account(file: &AccountFile, sources: &Sources) -> Checked<Account> {
 fn step(file: &Located<StepFile>, accounts: &[Account], sources: &Sources) -> Checked<LoginStep> {
     let StepFile { open, click, fill, press } = &file.value;
     Ok(match (open, click, fill, press) {
-        (Some(url), None, None, None) => LoginStep::Open(sources.url("open", url)?),
+        (Some(url), None, None, None) => LoginStep::Open(sources.link("open", url)?),
         (None, Some(label), None, None) => LoginStep::Click(sources.glob("click", label)?),
         (None, None, Some(fill), None) => {
             let value = sources.secret(&fill.value)?;

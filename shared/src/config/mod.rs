@@ -1,5 +1,6 @@
 //! What `throng.yaml` says about the app under test.
 
+mod android;
 mod environments;
 mod file;
 mod login;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::environment::Matrix;
 use crate::model::ModelAccess;
 
+pub use android::Android;
 pub use rule::RuleKind;
 pub use value::Sources;
 
@@ -47,6 +49,7 @@ pub struct Config {
     pub reset: Option<ResetHook>,
     pub invariants: Vec<Invariant>,
     pub mask: Mask,
+    pub android: Android,
     pub environments: Matrix,
     /// The JSON object that asks a WebDriver grid for a browser.
     pub capabilities: Option<Secret>,

@@ -21,12 +21,13 @@ impl Config {
         Ok(Config {
             login: file.login.map(|section| login::login(section, sources)).transpose()?,
             headers: headers(&file.headers, sources)?,
-            start_urls: file.start_urls.iter().map(|url| sources.url("start_urls", url)).collect::<Checked<_>>()?,
+            start_urls: file.start_urls.iter().map(|url| sources.link("start_urls", url)).collect::<Checked<_>>()?,
             include: rules("include", &file.include, sources)?,
             exclude: rules("exclude", &file.exclude, sources)?,
             values: file.values.0.iter().map(|(field, text)| value(field, text)).collect::<Checked<_>>()?,
             reset: file.reset.map(|hook| reset(hook, sources)).transpose()?,
             invariants: invariants(&file.invariants, sources)?,
+            android: file.android.check(sources)?,
             mask: Mask {
                 fields: sources.globs("mask.fields", &file.mask.fields)?,
                 regions: regions.collect::<Checked<_>>()?,

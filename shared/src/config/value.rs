@@ -89,6 +89,14 @@ impl Sources<'_> {
         }
     }
 
+    /// Such a URL, or an Android app's deep link.
+    pub(super) fn link(&self, key: &str, text: &Text) -> Checked<String> {
+        let link = self.text(key, text)?;
+        let is_deep =
+            Url::parse(&link).is_ok_and(|url| !url.is_special() && link.contains("://") && !has_credentials(&url));
+        if is_deep { Ok(link) } else { self.url(key, text) }
+    }
+
     /// An origin as `scheme://host[:port]`.
     pub(super) fn origin(&self, key: &str, text: &Text) -> Checked<String> {
         Url::parse(&self.text(key, text)?)

@@ -221,12 +221,14 @@ impl Agent {
     async fn travel(&mut self, session: &mut Session, journey: &Journey) -> Result<Effect, SessionError> {
         self.brain.start_over();
         let direct = path::shorten(&journey.path, Addresses::Any, Legs::None);
-        let is_worth_trying =
-            direct.len() < journey.path.len() && (!journey.needs_state || journey.path.len() > direct.len() + 4);
+        let is_worth_trying = !session.view.screen.is_handset
+            && direct.len() < journey.path.len()
+            && (!journey.needs_state || journey.path.len() > direct.len() + 4);
         for way in is_worth_trying.then_some(&direct[..]).into_iter().chain([&journey.path[..]]) {
+            let joined = session.join(way).await?;
             let set_out = session.path.len();
             let mut is_skipping = false;
-            for taken in way {
+            for taken in &way[joined..] {
                 // What an earlier leg did may be done already, so one that fails is passed over.
                 is_skipping &= !matches!(taken.step.action, Action::Open { .. });
                 if is_skipping || self.is_spent() {
@@ -331,9 +333,12 @@ fn by_link(step: &Step, session: &Session) -> Option<Step> {
 fn count(tally: &mut Tally, step: &Step, effect: &Effect) {
     tally.steps += 1;
     match &step.action {
-        Action::Click | Action::DoubleClick | Action::RightClick | Action::Hover | Action::Drag { .. } => {
-            tally.clicks += 1
-        }
+        Action::Click
+        | Action::DoubleClick
+        | Action::RightClick
+        | Action::Hover
+        | Action::Drag { .. }
+        | Action::LongPress => tally.clicks += 1,
         Action::Select { .. } | Action::Check { .. } | Action::Upload { .. } => tally.inputs += 1,
         Action::Fill { text, class } => {
             tally.inputs += 1;

@@ -55,7 +55,7 @@ pub enum Deed {
     Scroll,
     Reload,
     Back,
-    /// Rotate a handset, and rotate it back.
+    /// Type into its fields, rotate a handset, and rotate it back.
     Rotate,
     Resume,
 }
@@ -78,11 +78,17 @@ pub fn list(view: &View, forms: &[Form<'_>], mind: &mut Mind) -> Vec<Chance> {
     let family = Key::of(&route::family(&view.screen.url));
     let page =
         family.with(Key(Key::of(route::local_part(&view.screen.url).split('?').next().unwrap_or_default()).0 % LOTS));
+    // One activity may show many screens.
+    let page = if view.screen.is_handset { view.id } else { page };
     let mut rows: HashMap<u32, u64> = HashMap::new();
     let harmful = mind.map.lock().harmful.clone();
     for (index, (widget, key)) in view.widgets().enumerate().filter(|(_, (_, key))| !harmful.contains(key)) {
         let row = rows.entry(widget.build).and_modify(|row| *row += 1).or_default();
-        of_widget(widget, key, (family, page, *row), mind, |lead, deed| {
+        of_widget(widget, key, (family, page, *row), mind, |mut lead, deed| {
+            // A handset has no links, so any tap may lead to another screen, one on the current tab too.
+            if view.screen.is_handset && deed == Deed::Use(Gesture::Click) && widget.form.is_none() {
+                lead.weight = lead.weight.max(if widget.row.is_none() { 3.0 } else { 1.5 });
+            }
             chances.push(Chance { lead, deed, widget: Some(index) })
         });
     }
@@ -100,11 +106,8 @@ pub fn list(view: &View, forms: &[Form<'_>], mind: &mut Mind) -> Vec<Chance> {
     let scroll = view.screen.scrolls.then_some((Deed::Scroll, "scroll", 0.15));
     let mut moves = vec![(Deed::Reload, "reload", 0.12), (Deed::Back, "back", 0.12)];
     if view.screen.is_handset {
-        let is_typed = |widget: &Widget| widget.role == Role::Field && marker::is_in(&field_of(widget).value);
-        // What a rotation loses shows only once there is something to lose.
-        let (turn, weight) =
-            if view.screen.widgets.iter().any(is_typed) { ("turn filled", 20.0) } else { ("turn", 0.4) };
-        moves.extend([(Deed::Rotate, turn, weight), (Deed::Resume, "resume", 0.2)]);
+        let has_fields = view.screen.widgets.iter().any(|widget| widget.role == Role::Field);
+        moves.extend([(Deed::Rotate, "rotate", if has_fields { 1.5 } else { 0.3 }), (Deed::Resume, "resume", 0.2)]);
     }
     for (deed, name, weight) in keys.chain(scroll).chain(moves) {
         let lead = Lead {
@@ -116,6 +119,11 @@ pub fn list(view: &View, forms: &[Form<'_>], mind: &mut Mind) -> Vec<Chance> {
         };
         chances.push(Chance { lead, deed, widget: None });
     }
+    // On a handset the second tap could land in another app.
+    let is_double = |deed: &Deed| {
+        matches!(deed, Deed::Use(Gesture::Double) | Deed::Form(_, Experiment::Impatient(Impatience::DoubleSubmit)))
+    };
+    chances.retain(|chance| !(view.screen.is_handset && is_double(&chance.deed)));
     chances
 }
 

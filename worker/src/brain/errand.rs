@@ -14,7 +14,7 @@ use throng_shared::trail::{Action, Step, Target};
 use super::Mind;
 use super::attempt::{Attempt, Experiment, Impatience, Verdict};
 use super::chance::{self, Chance, Deed, Sort};
-use super::form::{Form, leads_on};
+use super::form::{Form, field_of, leads_on};
 use super::temper::Temper;
 use crate::oracle::claims_saved;
 use crate::path::{self, Legs, Taken};
@@ -22,6 +22,8 @@ use crate::session::Effect;
 use crate::view::View;
 
 const MAX_REPEATS: usize = 12;
+/// How many fields are filled before a rotation.
+const MAX_FIELDS: usize = 4;
 const MAX_FLOW_SCREENS: usize = 10;
 
 #[derive(Default)]
@@ -124,7 +126,19 @@ impl Errand {
                 vec![step(Action::Swipe { back: mind.rng.random_bool(0.25) }, "see what is beside it")]
             }
             Deed::Use(_) => vec![click()],
-            Deed::Rotate => vec![step(Action::Rotate, "see what survives a rotation"); 2],
+            Deed::Rotate => {
+                let fields =
+                    view.screen.widgets.iter().filter(|widget| field_of(widget).kind == "text").take(MAX_FIELDS);
+                let fill = |field| {
+                    on(
+                        field,
+                        view,
+                        Action::Fill { text: mind.marker(), class: InputClass::Plain },
+                        "leave something to lose",
+                    )
+                };
+                fields.map(fill).chain(vec![step(Action::Rotate, "see what survives a rotation"); 2]).collect()
+            }
             Deed::Resume => vec![step(Action::Resume, "see what survives an interruption")],
             Deed::Repeat => vec![step(Action::Click, "go on to the end"); MAX_REPEATS],
             Deed::Decline => vec![Step { cancels: true, ..step(Action::Click, "think better of it") }],

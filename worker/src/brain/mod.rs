@@ -190,7 +190,7 @@ impl Brain {
         self.has_gained |= leads().filter(|lead| map.discover(lead.kin[0])).count() > 0;
         map.survey(view.look, leads(), |has_failed| {
             let way = |legs| path::shorten(path, Addresses::Lasting, legs);
-            let first = if has_failed {
+            let first = if has_failed || view.screen.is_handset {
                 path::latest(&way(Legs::Last(JOURNEY_LEGS)), 2)
             } else {
                 path::essence(path, Legs::Related)

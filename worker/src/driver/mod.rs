@@ -1,5 +1,6 @@
 //! Drivers observe, perform, reset and take screenshots. They report facts and judge nothing.
 
+pub mod android;
 pub mod chromium;
 pub mod contract;
 mod web;
@@ -105,6 +106,30 @@ pub enum Event {
     Surfaced,
     Hang,
     Crash,
+    /// What a handset's log says of the hang or the crash.
+    Fatal(Box<Fatal>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fatal {
+    pub kind: Fatality,
+    pub process: String,
+    pub pid: String,
+    /// The class of the deepest cause, the signal, or the activity that hung.
+    pub name: String,
+    pub message: String,
+    /// Innermost first, and a cause's before its wrapper's.
+    pub stack: Vec<StackFrame>,
+    /// Whether it is only the line that announces a report.
+    pub is_herald: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Fatality {
+    #[default]
+    Exception,
+    Signal,
+    Anr,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -192,6 +217,11 @@ pub trait Driver: Send + Sync {
     fn equip(&mut self, _outfit: Outfit) {}
     /// Until the next reset, gives up on a busy script sooner, since a hang is what the steps are known to cause.
     fn expect_hang(&mut self) {}
+
+    /// Whether a reset leaves what the app has stored, since the device's owner has not agreed to more.
+    fn keeps_data(&self) -> bool {
+        false
+    }
 
     /// Makes the current page the first, so that Back cannot leave the trail.
     async fn forget_history(&mut self) -> Result<()> {

@@ -44,7 +44,12 @@ pub enum Passage {
 impl Scope {
     pub fn new(campaign: &Campaign, outbox: Arc<Outbox>) -> Self {
         let (plan, config) = (&campaign.plan, campaign.config.clone());
-        let origin_of = |url: &str| plan.target.join(url).ok().map(|url| url.origin().ascii_serialization());
+        let origin_of = |url: &str| {
+            plan.target.join(url).ok().map(|url| match url.is_special() {
+                true => url.origin().ascii_serialization(),
+                false => route::origin(url.as_str()).to_owned(),
+            })
+        };
         let open =
             std::iter::once("").chain(plan.allowed_origins.iter().map(String::as_str)).filter_map(origin_of).collect();
         let sign_in = (config.login.iter())

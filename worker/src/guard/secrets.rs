@@ -137,6 +137,7 @@ impl Secrets {
     pub fn clean(&self, event: &mut Event) {
         let texts = match event {
             Event::Exception { message: text, .. } | Event::ConsoleError { text, .. } => vec![(text, "")],
+            Event::Fatal(fatal) => vec![(&mut fatal.message, "")],
             Event::Reply(reply) if reply.exchange.status >= 400 => {
                 vec![(&mut reply.exchange.url, "url"), (&mut reply.exchange.body, "")]
             }

@@ -25,6 +25,10 @@ fn failed<T>(reason: impl Into<String>) -> Result<T, SessionError> {
     Err(SessionError::Login(reason.into()))
 }
 
+fn is_named(widget: &Widget, glob: &Glob) -> bool {
+    [&widget.label, &widget.name, &widget.test_id].iter().any(|text| glob.matches(text))
+}
+
 impl Flow<'_> {
     pub async fn run(&mut self, login: &Login) -> Result<(), SessionError> {
         if let Some(storage) = &login.storage_state {
@@ -33,6 +37,16 @@ impl Flow<'_> {
         let start = login.url.clone().unwrap_or_else(|| self.session.crowd.scope.starts[0].clone());
         self.act(Action::Open { url: start }, None).await?;
         let before = Arc::clone(&self.session.view);
+        let asks =
+            |widget: &Widget| is_password(widget) || is_way_in(widget) || is_username(widget) && before.keys.len() < 6;
+        let starts_steps = |widget: &Widget| match login.steps.first() {
+            Some(LoginStep::Click(glob) | LoginStep::Fill { field: glob, .. }) => is_named(widget, glob),
+            other => other.is_some(),
+        };
+        // A device that keeps the app's data may be signed in from an earlier visit.
+        if self.session.driver.keeps_data() && self.find(|widget| asks(widget) || starts_steps(widget)).is_none() {
+            return Ok(());
+        }
         for step in &login.steps {
             self.follow(step).await?;
         }
@@ -63,10 +77,7 @@ impl Flow<'_> {
 
     async fn follow(&mut self, step: &LoginStep) -> Result<(), SessionError> {
         let named = |glob: &Glob, takes_input: bool| {
-            let found = self.find(|widget| {
-                (widget.role == Role::Field) == takes_input
-                    && [&widget.label, &widget.name, &widget.test_id].iter().any(|text| glob.matches(text))
-            });
+            let found = self.find(|widget| (widget.role == Role::Field) == takes_input && is_named(widget, glob));
             found.ok_or_else(|| {
                 SessionError::Login(format!("a step under `login` names {:?}, which is not on the page", glob.0))
             })

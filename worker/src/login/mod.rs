@@ -93,7 +93,7 @@ pub async fn sign_in(session: &mut Session) -> Result<(), SessionError> {
     let result = match results.as_ref().and_then(|results| results.get(&account.username)).cloned() {
         Some(Err(reason)) => return Err(SessionError::Login(reason)),
         // A one-time code works once, so the agents of such an account share its session.
-        Some(Ok(storage)) if account.totp.is_some() => {
+        Some(Ok(storage)) if account.totp.is_some() && !storage.0.is_empty() => {
             session.driver.set_credentials(credentials, false);
             session.has_new_login = false;
             return Ok(session.driver.restore(&storage).await?);

@@ -55,6 +55,11 @@ fn leak<'a>(text: &'a str, around: &str, element: &str) -> Option<(&'a str, &'a 
                 .is_match(around);
         return template.get(1).filter(|_| !is_instruction).map(|found| ("a template", found.as_str()));
     }
+    if let Some(raw) =
+        pattern!(r"%[0-9]\$[sdf]|^@string/\w+$|(?-u:\b)[a-z]+(\.\w+)+\.[A-Z][\w$]*@[0-9a-f]{5,8}(?-u:\b)").find(text)
+    {
+        return Some(("a raw resource or object", raw.as_str()));
+    }
     if is_translation_key(text) && text == around || text.to_lowercase().starts_with("translation missing") {
         return Some(("a translation key", text));
     }
@@ -97,6 +102,8 @@ mod tests {
             "Hi {{ user.name }}",
             "cart.empty.title",
             "Due Invalid Date",
+            "%1$d items",
+            "By com.example.User@1a2b3c4",
         ] {
             assert!(is_leak(text), "{text}");
         }

@@ -40,7 +40,10 @@ pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
     };
     let page = if widget.chrome { String::new() } else { route::family(&before.screen.url) };
     let signature = Signature::new(Kind::DeadControl).part("page", page).part("widget", widget_name(step));
-    let message = format!("Clicking “{}” changes nothing, sends nothing and says nothing", widget.label);
+    let message = match before.screen.is_handset {
+        true => format!("Tapping “{}” changes nothing on the screen", widget.label),
+        false => format!("Clicking “{}” changes nothing, sends nothing and says nothing", widget.label),
+    };
     let mut finding = turn.finding(signature, "Nothing happens", message, "The control responds, or is disabled.");
     finding.control = Some(widget.key());
     vec![finding]
@@ -56,6 +59,7 @@ fn promises_something(widget: &Widget, turn: &Turn<'_>) -> bool {
     is_button
         && !widget.selected
         && !widget.incidental
+        && !widget.is_vague
         && has_work(widget, turn)
         && !may_be_idle.is_match(&widget.label)
 }

@@ -9,12 +9,14 @@ mod console;
 mod dead_control;
 mod duplicate_record;
 mod exception;
+pub mod fatal;
 mod freeze;
 mod garbled_input;
 mod http_error;
 mod invariant;
 mod layout;
 mod lost_data;
+mod lost_input;
 mod stuck_loading;
 mod unescaped_input;
 mod wording;
@@ -39,11 +41,17 @@ type Oracle = fn(&Turn<'_>) -> Vec<Finding>;
 
 /// Gravest first. One fault often shows in several ways, so the first oracle with a finding speaks for the step.
 const CRASHES: &[Oracle] =
-    &[freeze::judge, exception::judge_early, http_error::judge, exception::judge, console::judge];
+    &[fatal::judge, freeze::judge, exception::judge_early, http_error::judge, exception::judge, console::judge];
 
 /// These speak only if nothing crashed, and again only the first that has a finding.
-const OUTCOMES: &[Oracle] =
-    &[broken_link::judge, blank_page::judge, lost_data::judge, duplicate_record::judge, dead_control::judge];
+const OUTCOMES: &[Oracle] = &[
+    broken_link::judge,
+    blank_page::judge,
+    lost_data::judge,
+    lost_input::judge,
+    duplicate_record::judge,
+    dead_control::judge,
+];
 
 /// Faults in what is shown, which are independent of each other.
 const BLEMISHES: &[Oracle] = &[
@@ -195,6 +203,7 @@ impl Turn<'_> {
             Action::Drag { .. } => format!("after dragging {target}"),
             Action::DoubleClick => format!("after double-clicking {target}"),
             Action::RightClick => format!("after right-clicking {target}"),
+            Action::Click | Action::Check { .. } if place.is_handset => format!("after tapping {target}"),
             Action::Click | Action::Check { .. } => format!("after clicking {target}"),
         };
         let input =
@@ -207,10 +216,14 @@ impl Turn<'_> {
             Event::ConsoleError { text, .. } => Some(clip(text, 500)),
             _ => None,
         });
-        let url = if screen.url.starts_with("http") { &screen.url } else { &place.url };
+        let url =
+            if screen.url.starts_with("http") || screen.url.starts_with("android:") { &screen.url } else { &place.url };
         // A page that fails as it loads may be headed by an apology, so its address names it.
         let page = match step.action {
-            Action::Open { .. } | Action::Reload | Action::Back => clip(route::local_part(url), 60),
+            Action::Open { .. } if url.is_empty() && screen.is_handset => "its first screen".to_owned(),
+            Action::Open { .. } | Action::Reload | Action::Back if !place.is_handset => {
+                clip(route::local_part(url), 60)
+            }
             _ => format!("“{}”", place.name()),
         };
         Finding {

@@ -14,6 +14,6 @@ pub fn provider(platform: Platform, equipment: &Equipment) -> Option<Arc<dyn Pro
         Platform::Firefox => Some(driver::webdriver::firefox(equipment)),
         Platform::Grid => driver::webdriver::grid(equipment),
 
-        Platform::Android => None,
+        Platform::Android => Some(driver::android::provider(equipment)),
     }
 }

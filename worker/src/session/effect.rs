@@ -81,8 +81,9 @@ impl Session {
         let was_posted = pages.next_back().is_some_and(|page| !is_read(&page.exchange.method));
         let has_moved = url.trim_end_matches('#') != before.screen.url.trim_end_matches('#')
             || matches!(step.action, Action::Open { .. });
-        // A pop-up is not the same page without its opener.
-        (has_moved && !was_posted && !self.view.screen.is_popup && !effect.is_dead_end).then(|| {
+        // A pop-up is not the same page without its opener, and no address leads to a handset's screen.
+        let has_address = !self.view.screen.is_popup && !self.view.screen.is_handset;
+        (has_moved && !was_posted && has_address && !effect.is_dead_end).then(|| {
             let url = self.crowd.scope.portable(url).to_owned();
             // A record with an id lasts if it came with the app, which is likely if it shows nothing that agents typed.
             let is_seeded = !marker::is_in(&url) && !self.view.shows_typed_text() && !effect.wrote;

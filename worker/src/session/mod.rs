@@ -101,6 +101,18 @@ impl Session {
         Ok(())
     }
 
+    /// How many of a way's steps to leave out. No address leads to a handset's screen, so there the visitor joins
+    /// the way where it passes, or else starts afresh.
+    pub async fn join(&mut self, way: &[Taken]) -> Result<usize, SessionError> {
+        if !self.view.screen.is_handset {
+            return Ok(0);
+        }
+        match way.iter().rposition(|taken| taken.from == self.view.look) {
+            Some(passing) => Ok(passing),
+            None => self.restart(Pace::Hasty).await.map(|()| 0),
+        }
+    }
+
     /// Performs a step and observes the result, without judging or remembering either.
     pub async fn attempt(&mut self, step: &Step) -> Result<Result<(), String>, DriverError> {
         let locate = |target: &throng_shared::trail::Target| {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// In pixels from the top left corner. `right` and `bottom` are just outside.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Bounds {
     pub top: i32,
     pub left: i32,

@@ -22,7 +22,7 @@ use tokio::sync::Semaphore;
 /// How many pictures a process works on at once, in its own threads or in tesseract's.
 static TURNS: Semaphore = Semaphore::const_new(2);
 
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let turn = TURNS.acquire().await;
     let done = tokio::task::spawn_blocking(move || {
         let _turn = turn;

@@ -59,6 +59,19 @@ impl Picture {
         Bounds { top: 0, left: 0, bottom: self.height() as i32, right: self.width() as i32 }
     }
 
+    pub fn black_out(&mut self, part: Bounds) {
+        let (part, width) = (part.overlap(self.bounds()), self.width() as usize);
+        let rows = self.0.chunks_mut(3 * width).take(part.bottom.max(0) as usize).skip(part.top as usize);
+        rows.filter(|_| part.area() > 0).for_each(|row| row[3 * part.left as usize..3 * part.right as usize].fill(0));
+    }
+
+    /// A part, scaled down by a whole factor.
+    pub fn shrunk(&self, part: Bounds, factor: u32) -> RgbImage {
+        let Bounds { top, left, bottom, right } = part.overlap(self.bounds());
+        let [width, height] = [right - left, bottom - top].map(|side| side.max(0) as u32 / factor);
+        RgbImage::from_fn(width, height, |x, y| self.0[(left as u32 + x * factor, top as u32 + y * factor)])
+    }
+
     pub(super) fn brightness(&self, x: u32, y: u32) -> u8 {
         let (bytes, at) = (self.0.as_raw().as_slice(), 3 * (y * self.0.width() + x) as usize);
         ((77 * u32::from(bytes[at]) + 150 * u32::from(bytes[at + 1]) + 29 * u32::from(bytes[at + 2])) >> 8) as u8

@@ -5,12 +5,14 @@ pub mod csv;
 pub mod html;
 mod json;
 mod junit;
+pub(super) mod maestro;
 mod markdown;
 pub(super) mod playwright;
 mod prose;
 mod sarif;
 
 use throng_shared::report::Report;
+use throng_shared::signature::BugId;
 
 const WRITERS: &[fn(&Report) -> Vec<Output>] = &[
     json::write,
@@ -20,6 +22,7 @@ const WRITERS: &[fn(&Report) -> Vec<Output>] = &[
     csv::write,
     markdown::write,
     playwright::write,
+    maestro::write,
     characters::write,
 ];
 
@@ -35,6 +38,11 @@ impl Output {
     fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into() }
     }
+}
+
+/// The bug whose test or flow has this file name.
+pub fn bug_of(file_name: &str) -> Option<BugId> {
+    file_name.strip_suffix(".spec.js").or(file_name.strip_suffix(".yaml"))?.to_owned().try_into().ok()
 }
 
 /// The report in every format.

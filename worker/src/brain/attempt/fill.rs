@@ -162,7 +162,9 @@ impl Attempt {
         let is_rewritten = self.experiment == Experiment::Solve
             && (meaning.is_free() || matches!(meaning, Meaning::Phone | Meaning::Postcode | Meaning::Url))
             && (marker::is_in(&field.value) || field.value.len() < 200);
-        if repairs == 0 && spoiled.is_none() && !field.value.trim().is_empty() && !is_foreign_contact && !is_rewritten {
+        // A handset may give an empty field's hint as its value.
+        let is_filled = !field.value.trim().is_empty() && field.value != field.placeholder;
+        if repairs == 0 && spoiled.is_none() && is_filled && !is_foreign_contact && !is_rewritten {
             return None;
         }
         // A form that marks its required fields, or comes filled in, shows which ones may stay empty.

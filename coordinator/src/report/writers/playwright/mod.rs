@@ -5,7 +5,6 @@ mod steps;
 
 use throng_shared::environment::{ColorScheme, Device, Network, Outfit, Platform};
 use throng_shared::report::{Bug, Presence, Report};
-use throng_shared::signature::BugId;
 use throng_shared::{marker, pattern};
 
 use super::Output;
@@ -14,13 +13,11 @@ use crate::report::wording::one_line;
 pub const FOLDER: &str = "playwright";
 
 pub(super) fn write(report: &Report) -> Vec<Output> {
+    if super::maestro::package(report).is_some() {
+        return Vec::new();
+    }
     let specs = report.bugs.iter().map(|bug| Output::new(format!("{FOLDER}/{}.spec.js", bug.id), spec(report, bug)));
     specs.chain([Output::new(format!("{FOLDER}/throng.js"), support())]).collect()
-}
-
-/// The bug whose test has this file name.
-pub fn bug_of(file_name: &str) -> Option<BugId> {
-    file_name.strip_suffix(".spec.js")?.to_owned().try_into().ok()
 }
 
 /// The support code is two modules here, and one file for users to copy.
@@ -70,8 +67,8 @@ fn spec(report: &Report, bug: &Bug) -> String {
     )
 }
 
-/// A JavaScript string literal.
-fn string(text: &str) -> String {
+/// A string literal of JavaScript, and of YAML.
+pub(super) fn string(text: &str) -> String {
     escape_unseen(&serde_json::Value::from(text).to_string())
 }
 
