@@ -107,6 +107,7 @@ impl Dialler {
 
 impl Link {
     pub fn new(address: &RedisAddress, secrets: RedisSecrets) -> Result<Self> {
+        throng_proto::access::choose_cryptography();
         Ok(Self { state: Mutex::new((Dialler::new(address, secrets)?, None)) })
     }
 
