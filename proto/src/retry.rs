@@ -18,9 +18,9 @@ pub fn pauses() -> impl Iterator<Item = Duration> + Send + Sync + Unpin {
     ExponentialBuilder::new().with_min_delay(shortest).with_max_delay(longest).with_jitter().without_max_times().build()
 }
 
-/// The status's message with its deepest cause, which is where a refused connection or certificate is named.
+/// The status's message with its deepest cause.
 pub fn explain(status: &Status) -> String {
-    match std::iter::successors(status.source(), |&error| error.source()).last().map(ToString::to_string) {
+    match status.source().map(throng_shared::text::root_cause) {
         Some(cause) if !status.message().contains(&cause) => format!("{}: {cause}", status.message()),
         _ if status.code() == Code::Unimplemented => "it is not a coordinator of this version of Throng".to_owned(),
         _ => status.message().to_owned(),

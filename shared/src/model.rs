@@ -45,7 +45,7 @@ pub struct Price {
     pub output: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// For the whole crowd, as are the next two.
     pub tokens: Option<u64>,

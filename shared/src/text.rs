@@ -18,6 +18,11 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
+/// The deepest cause of an error, which is where a refused connection or certificate is named.
+pub fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
 /// Replaces `value` wherever it is not part of a longer word.
 pub fn replace_word(text: &str, value: &str, with: &str) -> String {
     let mut masked = String::new();

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use throng_shared::campaign::Campaign;
 use throng_shared::config::Config;
+use throng_shared::text::root_cause;
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 const PROBE_DEADLINE: Duration = Duration::from_secs(10);
@@ -39,10 +40,7 @@ pub(crate) async fn send(
     config: Option<&Config>,
     deadline: Duration,
 ) -> Result<reqwest::Response, HttpError> {
-    let unreachable = |error: &reqwest::Error| {
-        let root = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
-        HttpError::Unreachable { url: url.to_owned(), cause: root.map(ToString::to_string).unwrap_or_default() }
-    };
+    let unreachable = |error: &reqwest::Error| HttpError::Unreachable { url: url.to_owned(), cause: root_cause(error) };
     let mut request =
         CLIENT.as_ref().map_err(unreachable)?.request(method.parse().unwrap_or_default(), url).timeout(deadline);
     for (name, value) in config.iter().flat_map(|config| &config.headers) {

@@ -90,6 +90,11 @@ fn a_wrong_key_name_or_address_ends_the_command_before_the_app_is_touched() {
         assert!(run(&server.flags()).contains(advice));
         assert_eq!(server.app.requests()[0].headers["authorization"], "Bearer none");
     }
+    for reply in ["<!doctype html>", r#"{"status": "ok"}"#] {
+        let other =
+            App::serve(axum::Router::new().fallback(async move || ([("content-type", "application/json")], reply)));
+        assert!(run(&format!("--model m --model-url {}", other.origin)).contains("the path of --model-url"));
+    }
     assert!(run("--model llama3").contains("add --model-url"));
     assert!(run("--model claude-haiku-4-5").contains("export ANTHROPIC_API_KEY"));
     assert!(run("--brain llm").contains("add --model NAME"));

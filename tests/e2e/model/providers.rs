@@ -24,13 +24,17 @@ struct Exchange {
 
 /// Asks one question with a picture of a server that always gives this reply.
 fn exchange(api: Api, status: u16, reply: Value) -> Exchange {
+    exchange_with("name", api, status, reply)
+}
+
+fn exchange_with(name: &str, api: Api, status: u16, reply: Value) -> Exchange {
     let body = Arc::<Mutex<Value>>::default();
     let kept = Arc::clone(&body);
     let server = App::serve(Router::new().fallback(async move |Json(request): Json<Value>| {
         *kept.lock().unwrap() = request;
         (StatusCode::from_u16(status).unwrap(), Json(reply))
     }));
-    let model = client(api, &format!("{}/v1/", server.origin), "name");
+    let model = client(api, &format!("{}/v1/", server.origin), name);
     let answer = wait(model.ask(Question { images: vec![b"jpeg".to_vec()], ..question(json!({"a": 1})) }));
     let body = body.lock().unwrap().clone();
     Exchange { answer, requests: server.requests(), body, spent: model.spent(), is_available: model.is_available(0) }
@@ -127,6 +131,7 @@ fn errors_that_waiting_will_not_mend_end_the_asking_at_once() {
         (Api::OpenAi, 401, json!({"type": "invalid_request_error", "code": "invalid_api_key"})),
         (Api::OpenAi, 429, json!({"type": "insufficient_quota", "code": "project_spend_limit_exceeded"})),
         (Api::Anthropic, 402, json!({"type": "billing_error"})),
+        (Api::Gemini, 400, json!({"status": "INVALID_ARGUMENT", "details": [{"reason": "API_KEY_INVALID"}]})),
         (
             Api::Anthropic,
             429,
@@ -150,9 +155,31 @@ fn overloads_and_refusals_are_tried_three_times() {
     for (api, status, reply) in [
         (Api::Anthropic, 529, json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})),
         (Api::Anthropic, 200, refusal),
+        (Api::OpenAi, 200, json!({"choices": []})),
+        (Api::OpenAi, 200, json!({"error": {"code": 502, "message": "The provider behind the gateway failed"}})),
         (Api::Gemini, 200, json!({"promptFeedback": {"blockReason": "SAFETY"}})),
     ] {
         let exchange = exchange(api, status, reply);
         assert!(exchange.requests.len() == 3 && matches!(exchange.answer, Err(Unanswered::Failed(_))));
+    }
+}
+
+#[test]
+fn credit_that_has_run_out_is_known_by_its_words_and_within_a_200() {
+    let limit =
+        json!({"type": "invalid_request_error", "message": "You have reached your specified API usage limits."});
+    for (api, status, error) in
+        [(Api::Anthropic, 400, limit), (Api::OpenAi, 200, json!({"code": 402, "message": "no"}))]
+    {
+        let exchange = exchange(api, status, json!({"error": error}));
+        assert_eq!((exchange.requests.len(), exchange.is_available), (1, false), "{error}");
+    }
+}
+
+#[test]
+fn a_name_is_sent_whole() {
+    for (api, name) in [(Api::OpenAi, "ft:gpt-4.1:team::7p4l"), (Api::Anthropic, "qwen3-max")] {
+        let body = exchange_with(name, api, 401, json!({})).body;
+        assert_eq!((&body["model"], body.get("thinking")), (&json!(name), None));
     }
 }

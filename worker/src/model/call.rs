@@ -6,7 +6,8 @@ use throng_shared::key::Key;
 use throng_shared::model::{Call, CallState, ModelRecord, Usage};
 
 use super::book::{Bid, Entry, Outcome, Refusal, SPENT};
-use super::provider::{Failure, Request};
+use super::failure::Failure;
+use super::provider::Request;
 use super::{Model, POLL, Question};
 
 /// What a bid is given beyond its call's timeout, for its way through the log and for the workers' clocks to differ.

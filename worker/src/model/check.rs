@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde_json::json;
 use throng_shared::model::{Endpoint, Limits, ModelAccess, ModelPlan, NamedModel};
 
-use super::provider::{Failure, Provider, Request};
+use super::failure::{Cause, Failure};
+use super::provider::{Provider, Request};
 use super::question::schema_of;
 
 const SCREEN: (u32, u32) = (1280, 800);
@@ -60,7 +61,7 @@ pub async fn check(
     let failure = match probe(&provider, &request(vision, &access.vision, &picture), plan).await {
         Err(CheckError::Budget) if is_vision_assumed => Some("the budget has no room for one".to_owned()),
         // llama.cpp and Ollama answer a picture with a 500 if the model cannot see.
-        Ok(Some(failure @ Failure::Status { status: 400..429 | 500, .. })) if is_vision_assumed => {
+        Ok(Some(failure @ Failure::Status { status: 200 | 400..429 | 500, .. })) if is_vision_assumed => {
             Some(failure.to_string())
         }
         Ok(Some(failure)) if is_lasting(&failure) => return Err(refused(vision, &access.vision, &failure)),
@@ -71,7 +72,7 @@ pub async fn check(
     Ok(failure.map(|why| format!("{} gets text only, and no pictures: {why}", vision.name)).into_iter().collect())
 }
 
-/// Any reply will do, since what a model says is no matter of set-up.
+/// Any reply of a model will do, since what a model says is no matter of set-up.
 async fn probe(
     provider: &Provider,
     request: &Request<'_>,
@@ -91,13 +92,15 @@ fn is_lasting(failure: &Failure) -> bool {
 
 fn refused(model: &NamedModel, endpoint: &Endpoint, failure: &Failure) -> CheckError {
     let advice = match failure {
-        Failure::Status { is_out_of_credit: true, .. } => "Add credit to the account",
+        Failure::Status { cause: Cause::Credit, .. } => "Add credit to the account",
         Failure::Status { status: 401 | 403, .. } if endpoint.key.is_none() => "Put the key in THRONG_MODEL_KEY",
-        Failure::Status { status: 401 | 403, .. } => "Check the key",
+        Failure::Status { status: 403, .. } | Failure::Status { cause: Cause::Key, .. } => "Check the key",
         Failure::Status { status: 400 | 422, .. } => {
             "Check the key and the name, and that the model has structured output"
         }
-        Failure::Status { .. } => "Check the model's name, and the path of --model-url, which usually ends in /v1",
+        Failure::Status { .. } | Failure::Foreign => {
+            "Check the model's name, and the path of --model-url, which usually ends in /v1"
+        }
         _ => "Check that the server is running and the address is right",
     };
     let (model, origin) = (model.name.clone(), endpoint.url.origin().ascii_serialization());

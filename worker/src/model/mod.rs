@@ -6,6 +6,7 @@
 mod book;
 mod call;
 mod check;
+mod failure;
 mod prices;
 mod provider;
 mod question;
@@ -26,8 +27,9 @@ use throng_shared::record::Record;
 
 use self::book::{Book, Entry, Refusal};
 pub use self::check::{CheckError, check};
+use self::failure::Failure;
 pub use self::prices::{parse_dollars, parse_price, price_of};
-use self::provider::{Failure, Provider, Request};
+use self::provider::{Provider, Request};
 pub use self::question::Question;
 use crate::guard::Secrets;
 use crate::outbox::Outbox;

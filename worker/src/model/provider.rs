@@ -1,4 +1,4 @@
-//! One request to a provider, and what its reply or its error means.
+//! One request to a provider, and the text and cost of its reply.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -11,12 +11,12 @@ use genai::chat::{
 };
 use genai::resolver::AuthData;
 use genai::{ModelIden, ServiceTarget, webc};
-use serde_json::Value;
+use serde_json::{Value, json};
 use throng_shared::campaign::is_loopback;
 use throng_shared::model::{Api, Endpoint, Limits, NamedModel, Usage};
-use throng_shared::text::clip;
+use throng_shared::text::root_cause;
 
-use super::book::{STRIKES, Setback};
+use super::failure::Failure;
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 /// What a provider may add to a prompt: roles, a chat template, words about the schema.
@@ -31,18 +31,6 @@ pub struct Request<'a> {
     pub images: &'a [Vec<u8>],
     pub schema: Value,
     pub limits: Limits,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Failure {
-    #[error("the model's server cannot be reached ({0})")]
-    Unreachable(String),
-    #[error("the model did not answer in time")]
-    Silent,
-    #[error("the model's server answered {status} ({message})")]
-    Status { status: u16, message: String, retry_after_ms: u64, is_out_of_credit: bool },
-    #[error("the model answered, but {0}")]
-    Unusable(&'static str),
 }
 
 /// It is given the address and the key of each call, and so reads neither from the environment.
@@ -89,7 +77,8 @@ impl Request<'_> {
             endpoint: genai::resolver::Endpoint::from_owned(url.as_str()),
             // The library insists on a key. Servers that need none ignore it.
             auth: AuthData::from_single(key.as_ref().map_or("none", |key| &key.0)),
-            model: ModelIden::new(adapter, self.model.name.as_str()),
+            // It drops all up to the first `::`, which the name of a fine-tuned model holds.
+            model: ModelIden::new(adapter, format!("throng::{}", self.model.name)),
         }
     }
 
@@ -99,16 +88,27 @@ impl Request<'_> {
             .map(|jpeg| ContentPart::from_binary_base64("image/jpeg", BASE64_STANDARD.encode(jpeg), None))
             .chain([ContentPart::from_text(&self.data)])
             .collect();
+        (ChatRequest::new(vec![ChatMessage::user(parts)]).with_system(self.instructions), self.options())
+    }
+
+    fn options(&self) -> ChatOptions {
         let mut options = ChatOptions::default()
-            .with_max_tokens(self.limits.reply_tokens)
+            .with_capture_raw_body(true)
             .with_normalize_reasoning_content(true)
             .with_response_format(JsonSpec::new(self.purpose, self.schema.clone()));
-        // The library would read the end of a name such as `phi-medium` as an effort, and cut it off. An effort
-        // that chat completions cannot express keeps the name whole and is not sent.
-        if self.endpoint.api == Api::OpenAi {
-            options = options.with_reasoning_effort(ReasoningEffort::Budget(0));
+        // The library would read the end of a name such as `phi-medium` as an effort, and cut it off. These efforts
+        // keep the name whole and are not sent.
+        options.reasoning_effort = match (self.endpoint.api, ReasoningEffort::from_model_name(&self.model.name).0) {
+            (Api::OpenAi, _) => Some(ReasoningEffort::Budget(0)),
+            (Api::Anthropic, Some(_)) => Some(ReasoningEffort::Zero),
+            _ => None,
+        };
+        // OpenAI's reasoning models refuse `max_tokens`, and the library knows only some of their names.
+        let host = self.endpoint.url.host_str().unwrap_or_default();
+        match self.endpoint.api == Api::OpenAi && throng_shared::pattern!(r"\.openai(\.azure)?\.com$").is_match(host) {
+            true => options.with_extra_body(json!({"max_completion_tokens": self.limits.reply_tokens})),
+            false => options.with_max_tokens(self.limits.reply_tokens),
         }
-        (ChatRequest::new(vec![ChatMessage::user(parts)]).with_system(self.instructions), options)
     }
 }
 
@@ -123,19 +123,22 @@ impl Provider {
         };
         let (chat, options) = request.chat();
         let exchange = client.exec_chat(request.target(), chat, Some(&options));
+        let key = request.endpoint.key.as_ref();
         match tokio::time::timeout(Duration::from_millis(request.limits.timeout_ms), exchange).await {
             Ok(Ok(response)) => read(request, &response),
             Ok(Err(genai::Error::WebModelCall { webc_error, .. })) => match webc_error {
                 webc::Error::ResponseFailedStatus { status, body, headers } => {
-                    let wait = headers.get("retry-after").and_then(|value| value.to_str().ok());
-                    (Err(Failure::of_status(status.as_u16(), wait, &body, request.endpoint)), free)
+                    (Err(Failure::of_status(status.as_u16(), &headers, &body, key)), free)
                 }
                 webc::Error::Reqwest(error) => {
                     (Err(Failure::Unreachable(root_cause(&error))), free.filter(|_| error.is_connect()))
                 }
-                _ => (Err(Failure::Unusable("not in JSON")), None),
+                _ => (Err(Failure::Foreign), None),
             },
-            Ok(Err(_)) => (Err(Failure::Unusable("with no reply in it")), None),
+            Ok(Err(genai::Error::ChatResponseGeneration { response_body, .. })) => {
+                (Err(without_text(&response_body, request)), None)
+            }
+            Ok(Err(_)) => (Err(Failure::Foreign), None),
             Err(_) => (Err(Failure::Silent), None),
         }
     }
@@ -149,10 +152,6 @@ fn client(is_local: bool) -> Result<genai::Client, String> {
     genai::Client::builder().with_reqwest(http).build().map_err(|error| error.to_string())
 }
 
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
 fn read(request: &Request<'_>, response: &ChatResponse) -> (Result<String, Failure>, Option<Usage>) {
     let text = response.texts().concat();
     let count = |tokens: Option<i32>| tokens.and_then(|tokens| u64::try_from(tokens).ok()).unwrap_or(0);
@@ -162,70 +161,22 @@ fn read(request: &Request<'_>, response: &ChatResponse) -> (Result<String, Failu
     let usage =
         if input > 0 { request.model.usage(input, output, request.images.len() as u64) } else { request.likely(&text) };
     let reply = match response.stop_reason {
-        Some(StopReason::MaxTokens(_)) => Err("its reply was cut off at --model-reply-tokens"),
-        Some(StopReason::ContentFilter(_)) => Err("it refused"),
-        _ if text.trim().is_empty() => Err("it refused or said nothing"),
+        Some(StopReason::MaxTokens(_)) => Err(Failure::Unusable("its reply was cut off at --model-reply-tokens")),
+        Some(StopReason::ContentFilter(_)) => Err(Failure::Unusable("it refused")),
+        _ if text.trim().is_empty() => {
+            Err(without_text(response.captured_raw_body.as_ref().unwrap_or(&Value::Null), request))
+        }
         _ => Ok(text),
     };
-    (reply.map_err(Failure::Unusable), Some(usage))
+    (reply, Some(usage))
 }
 
-impl Failure {
-    fn of_status(status: u16, retry_after: Option<&str>, body: &str, endpoint: &Endpoint) -> Self {
-        let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let error = &json["error"];
-        let message = [&error["message"], error, &json["message"]].into_iter().find_map(Value::as_str).unwrap_or(body);
-        let message = endpoint.key.as_ref().map_or(message.to_owned(), |key| message.replace(&key.0, "[redacted]"));
-        // Gemini says how long to wait in the body.
-        let delay = error["details"].as_array().into_iter().flatten().find_map(|detail| detail["retryDelay"].as_str());
-        // These come as a 429, but waiting does not help.
-        let billing = throng_shared::pattern!("insufficient_quota|credit_balance|spend_limit|usage_limit");
-        let codes = [&error["type"], &error["code"], &error["details"]["error_code"]];
-        Self::Status {
-            status,
-            is_out_of_credit: status == 402
-                || codes.into_iter().filter_map(Value::as_str).any(|code| billing.is_match(code))
-                || message.contains("credit balance is too low"),
-            message: clip(&message.split_whitespace().collect::<Vec<_>>().join(" "), 200),
-            retry_after_ms: retry_after
-                .or(delay.map(|delay| delay.trim_end_matches('s')))
-                .and_then(wait_ms)
-                .unwrap_or(0),
-        }
-    }
-
-    /// Whether the server is busy or broken, and has nothing against the request.
-    pub fn is_passing(&self) -> bool {
-        matches!(self, Self::Status { status: 408 | 409 | 429 | 500.., is_out_of_credit: false, .. })
-    }
-
-    pub fn is_worth_retrying(&self) -> bool {
-        self.is_passing() || matches!(self, Self::Unreachable(_) | Self::Unusable(_))
-    }
-
-    pub fn setback(&self) -> Setback {
-        let setback = Setback { reason: self.to_string(), strikes: 1, ..Setback::default() };
-        match self {
-            Self::Status { retry_after_ms, .. } if self.is_passing() => {
-                Setback { pause_ms: Some(*retry_after_ms), ..setback }
-            }
-            Self::Status { status: 401, .. } | Self::Status { is_out_of_credit: true, .. } => {
-                Setback { is_final: true, ..setback }
-            }
-            Self::Unreachable(_) => Setback { pause_ms: Some(0), ..setback },
-            Self::Silent => Setback { strikes: STRIKES / 2, ..setback },
-            _ => setback,
-        }
-    }
-}
-
-/// `Retry-After` holds seconds or a date.
-fn wait_ms(value: &str) -> Option<u64> {
-    let until_date = || {
-        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
-        Some((date.as_millisecond() - jiff::Timestamp::now().as_millisecond()) as f64 / 1000.0)
-    };
-    value.trim().parse::<f64>().ok().or_else(until_date).map(|seconds| (seconds * 1000.0) as u64)
+/// Why a reply with the status 200 has nothing to read.
+fn without_text(body: &Value, request: &Request<'_>) -> Failure {
+    let is_a_models =
+        ["choices", "content", "candidates", "promptFeedback"].iter().any(|name| body.get(name).is_some());
+    let otherwise = if is_a_models { Failure::Unusable("it refused or said nothing") } else { Failure::Foreign };
+    Failure::within(body, request.endpoint.key.as_ref()).unwrap_or(otherwise)
 }
 
 #[cfg(test)]
@@ -233,9 +184,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn retry_after_is_read_as_seconds_or_a_date() {
-        assert_eq!(["2", "0.5", "-1", "soon"].map(wait_ms), [Some(2000), Some(500), Some(0), None]);
-        assert_eq!(wait_ms("Sun, 06 Nov 1994 08:49:37 GMT"), Some(0));
-        assert!(wait_ms("Fri, 31 Dec 2100 23:59:59 GMT") > Some(1_000_000));
+    fn the_reply_limit_has_the_name_that_the_host_takes() {
+        let limit = |url: &str| {
+            let (model, endpoint) = (
+                NamedModel { name: "ft:o4-mini:team::7p4l".to_owned(), price: None },
+                Endpoint { api: Api::OpenAi, url: url.parse().unwrap(), key: None },
+            );
+            let limits = Limits { reply_tokens: 9, ..Limits::default() };
+            let (purpose, instructions, data, images, schema) = Default::default();
+            let request =
+                Request { model: &model, endpoint: &endpoint, purpose, instructions, data, images, schema, limits };
+            (request.options().max_tokens, request.options().extra_body)
+        };
+        for url in ["https://api.openai.com/v1/", "https://team.openai.azure.com/openai/v1/"] {
+            assert_eq!(limit(url), (None, Some(json!({"max_completion_tokens": 9}))));
+        }
+        assert_eq!(limit("http://localhost:11434/v1/"), (Some(9), None));
     }
 }

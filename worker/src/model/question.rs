@@ -7,6 +7,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use throng_shared::key::Key;
 
+/// How many opening braces of a reply are tried as the start of its object.
+const MAX_STARTS: usize = 16;
+
 pub struct Question {
     /// One word of letters, under which the report counts the call and which names the reply's schema.
     pub purpose: &'static str,
@@ -67,7 +70,48 @@ pub fn schema_of<R: JsonSchema>(widgets: Option<usize>) -> Value {
     settings.into_generator().into_root_schema_for::<R>().to_value()
 }
 
-/// A server that does not enforce the schema may put words or a code fence around the object.
+/// A server that does not enforce the schema may put words or a code fence around the object. One whose template
+/// opens the model's thinking leaves that in the reply, with only its closing tag.
 pub fn read_reply<R: DeserializeOwned>(text: &str) -> Option<R> {
-    R::deserialize(&mut serde_json::Deserializer::from_str(&text[text.find('{')?..])).ok()
+    let first_object = |text: &str| {
+        let mut starts = text.match_indices('{').take(MAX_STARTS);
+        starts.find_map(|(start, _)| R::deserialize(&mut serde_json::Deserializer::from_str(&text[start..])).ok())
+    };
+    let after_thinking = || first_object(text.split_once("</think>")?.1);
+    serde_json::from_str(text)
+        .ok()
+        .filter(|_| text.starts_with('{'))
+        .or_else(after_thinking)
+        .or_else(|| first_object(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use throng_fuzz::Fuzz;
+    use throng_shared::trail::StepVerdict;
+
+    use super::*;
+
+    const REPLIES: [&str; 4] = [
+        r#"{"achieved": true, "note": "</think> {x}"}"#,
+        "For {it}:\n```json\n{\"achieved\": true, \"note\": \"</think> {x}\"}\n```",
+        r#"Perhaps {"achieved": false, "note": ""}? No.</think>{"achieved": true, "note": "</think> {x}"}"#,
+        r#"{"note": "</think> {x}", "achieved": true} I hope that helps."#,
+    ];
+
+    #[test]
+    fn the_object_is_found_among_words_and_thoughts() {
+        for reply in REPLIES {
+            assert_eq!(read_reply(reply), Some(StepVerdict { achieved: true, note: "</think> {x}".to_owned() }));
+        }
+    }
+
+    #[test]
+    fn fuzz_a_reply_that_is_read_reads_the_same_when_it_is_written_again() {
+        Fuzz::of(REPLIES).check(|reply| {
+            let read = read_reply::<StepVerdict>(reply);
+            assert_eq!(read_reply(&json!(read).to_string()), read);
+            read.is_some()
+        });
+    }
 }

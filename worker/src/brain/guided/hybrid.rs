@@ -129,7 +129,9 @@ impl Hybrid {
         }
         let case = Case::of(session, before, effect).await.filter(|case| !case.is_explained)?;
         let (asker, mut path, steps) = (self.asker.clone(), session.path.clone(), brain.tally.steps);
-        let (images, agent) = (pictures(session).await, Some(asker.agent));
+        // A screenshot costs as much as a step, and a second one of a screen shows little that its text does not.
+        let is_unseen = asker.crowd.outbox.is_first(session.view.id.and("pictured"));
+        let (images, agent) = (if is_unseen { pictures(session).await } else { Vec::new() }, Some(asker.agent));
         let question = Question { images, agent, key: Some(key), waits_for_others: false, ..case.question("") };
         self.judging.spawn(async move {
             // Only the agent that asked has the screen that the verdict is about, so the stored answer is empty.

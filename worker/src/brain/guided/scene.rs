@@ -53,6 +53,7 @@ impl Scene {
         let screen = &self.view.screen;
         let is_prose = |line: &&String| {
             let labels = self.view.all_widgets().map(|widget| &widget.label);
+            let labels = labels.filter(|label| label.len() <= line.len() && line.contains(label.as_str()));
             let beside = labels.fold((*line).clone(), |rest, label| rest.replacen(label, "", 1));
             beside.contains(char::is_alphanumeric)
         };

@@ -70,6 +70,7 @@ pub enum Refusal {
     Unavailable(String),
 }
 
+#[derive(Default)]
 pub struct Book {
     limits: Limits,
     settled: Usage,
@@ -90,22 +91,7 @@ pub struct Book {
 
 impl Book {
     pub fn new(limits: Limits, settled: Usage) -> Self {
-        let (open, awaited, answers, failures, rest) = Default::default();
-        let (answered, strikes, rests, paused_until_ms, is_spent_for_agents) = Default::default();
-        Self {
-            limits,
-            settled,
-            open,
-            awaited,
-            answers,
-            failures,
-            answered,
-            strikes,
-            rests,
-            paused_until_ms,
-            rest,
-            is_spent_for_agents,
-        }
+        Self { limits, settled, ..Self::default() }
     }
 
     pub fn apply(&mut self, entry: Entry) {
