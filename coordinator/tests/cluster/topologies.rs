@@ -1,8 +1,10 @@
-//! Redis with a password and TLS, behind Sentinel, and as a cluster.
+//! Redis with a password and TLS, behind Sentinel, as a cluster, full, and set up so that it will not do.
+
+use std::time::Duration;
 
 use throng_coordinator::store::*;
 
-use crate::contract::{a_repeated_batch_is_stored_once, opening, work};
+use crate::contract::{a_repeated_batch_is_stored_once, connect, opening, work};
 use crate::eventually;
 use crate::servers::{Certificate, Redis, free_port};
 
@@ -77,7 +79,7 @@ async fn sentinel_leads_to_the_new_master_which_has_the_leases() {
     let held = vec![store.lease("c", &[1, 0]).await.unwrap().remove(0).0];
     let is_ready = || {
         guarded.ask(&sentinel, "sentinel replicas main").contains("master-link-status\nok")
-            && guarded.ask(&replica, "xpending throng:1:{c}:explore workers").starts_with('1')
+            && guarded.ask(&replica, "xpending throng:1:{c}:queue-0 workers").starts_with('1')
     };
     eventually("the replica can take over", async || is_ready().then_some(())).await;
 
@@ -102,4 +104,36 @@ async fn a_cluster_spreads_campaigns_and_keeps_each_in_one_slot() {
     a_repeated_batch_is_stored_once(&store).await;
     let keys = nodes.each_ref().map(|node| guarded.ask(node, "keys *:results"));
     assert_eq!(keys, ["throng:1:{c}:results\n", "throng:1:{other}:results\n"]);
+}
+
+#[tokio::test]
+async fn a_server_that_is_too_old_or_evicts_is_refused_at_the_start() {
+    // Taking the command away simulates Redis 6.0.
+    for (settings, cause) in [
+        ("rename-command SMISMEMBER \"\"", "6.2 or later"),
+        ("maxmemory 1gb\nmaxmemory-policy allkeys-lru", "noeviction"),
+    ] {
+        let redis = Redis::start(settings);
+        eventually("Redis has loaded", async || redis.ask("ping").contains("PONG").then_some(())).await;
+        let refusal = RedisStore::connect(&redis.url().parse().unwrap(), RedisSecrets::default()).await.err().unwrap();
+        assert!(refusal.to_string().contains(cause), "{refusal}");
+    }
+}
+
+#[tokio::test]
+async fn a_full_redis_takes_no_results_and_still_lets_a_campaign_end() {
+    let redis = Redis::start("");
+    // So short a term makes every look at the campaign write down its time.
+    let store = connect(&redis).await.with_lease_term(Duration::from_millis(1));
+    store.create("c", opening(vec![work(0, "a")])).await.unwrap();
+    redis.ask("config set maxmemory 1");
+    let batch = throng_proto::Batch { campaign: "c".to_owned(), records: vec!["x".into()], ..Default::default() };
+    assert!(store.exchange(batch).await.unwrap_err().to_string().contains("maxmemory"));
+
+    assert!(store.claim_artifacts("name").await.unwrap() && store.campaign("c").await.unwrap().is_open);
+    store.offer("c", vec![work(0, "b")]).await.unwrap();
+    store.close("c", "last".into(), None).await.unwrap();
+    assert_eq!(store.results("c", 0).await.unwrap(), ["first", "last"]);
+    store.expire("c", Duration::ZERO).await.unwrap();
+    assert_eq!(redis.ask("keys throng:1:{c}*").trim(), "");
 }

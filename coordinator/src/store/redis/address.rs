@@ -86,7 +86,7 @@ impl FromStr for RedisAddress {
             topology,
             hosts: hosts.split(',').map(host).collect::<Option<_>>().ok_or(Malformed)?,
             uses_tls: transport == "rediss",
-            user: user.map(str::to_owned),
+            user: user.filter(|user| !user.is_empty()).map(str::to_owned),
             database: parts.next().map_or(Ok(0), str::parse).map_err(|_| Malformed)?,
         };
         (matches!(transport, "redis" | "rediss") && parts.next().is_none()).then_some(address).ok_or(Malformed)
@@ -103,7 +103,7 @@ mod tests {
         let hosts = vec![("a".to_owned(), 26379), ("::1".to_owned(), 5)];
         let (topology, user) = (Topology::Sentinel { master: "main".to_owned() }, Some("app".to_owned()));
         assert_eq!(address, RedisAddress { topology, hosts, uses_tls: true, user, database: 2 });
-        assert_eq!("cache:6379".parse::<RedisAddress>(), "redis://cache/".parse());
+        assert_eq!("cache:6379".parse::<RedisAddress>(), "redis://@cache/".parse());
         assert_eq!("redis+cluster://a:1,b:2".parse::<RedisAddress>().unwrap().hosts.len(), 2);
 
         assert_eq!("redis://:p/w@d@a".parse::<RedisAddress>(), Err(BadAddress::HoldsPassword));

@@ -70,11 +70,13 @@ fn add_work(script: &mut ScriptInvocation, work: &[Work]) {
 }
 
 impl RedisStore {
-    /// Fails unless Redis answers.
+    /// Fails unless Redis answers, has the commands that are needed, and keeps what it is given.
     pub async fn connect(address: &RedisAddress, secrets: RedisSecrets) -> Result<Self> {
         let store = Self { link: Link::new(address, secrets)?, term: LEASE_TERM };
-        store.workers().await?;
-        Ok(store)
+        let mut check = script!("check");
+        check.key(shared_key("campaigns"));
+        let objection: Option<String> = store.link.invoke(&check).await?;
+        objection.map_or(Ok(store), |objection| Err(StoreError::Unavailable(objection)))
     }
 
     pub fn with_lease_term(self, term: Duration) -> Self {

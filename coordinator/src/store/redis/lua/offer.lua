@@ -1,3 +1,4 @@
 if not created then return nil end
+even_when_full()
 if not closed then for_each(offer) end
 return 1

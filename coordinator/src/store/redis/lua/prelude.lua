@@ -28,6 +28,12 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local created, started, seen, resumed, closed, watched_until =
   unpack(call('HMGET', meta, 'created', 'started', 'seen', 'resumed', 'closed', 'watched_until'))
 
+-- A full Redis refuses a script whose first write needs memory, and lets any other run to its end. What must work for
+-- a campaign to end, and so to free memory, therefore starts with a write that needs none.
+local function even_when_full()
+  call('HDEL', meta, '')
+end
+
 local function pending(queue, idle, count)
   return count > 0 and call('XPENDING', queue, GROUP, 'IDLE', idle, '-', '+', count) or {}
 end

@@ -1,4 +1,5 @@
 if not created then return nil end
+even_when_full()
 if not closed then pulse() end
 local counts = {}
 for index, queue in ipairs(queues) do
