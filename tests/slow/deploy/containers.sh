@@ -11,15 +11,10 @@ buildah() { command buildah --root "$images/storage" --runroot "$images/run" --s
 build() {
   local name=$1 container
   shift
-  if [[ ! -d $images/base ]]; then
-    say "Making a base image with debootstrap"
-    rm -rf --one-file-system "$images/base.part"
-    debootstrap --variant=minbase bookworm "$images/base.part" >/dev/null
-    mv "$images/base.part" "$images/base"
-  fi
+  need_debian
   if ! buildah inspect --type image localhost/base &>/dev/null; then
     container=$(buildah from scratch)
-    buildah add --quiet "$container" "$images/base" /
+    buildah add --quiet "$container" "$debian" /
     buildah config --env PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "$container"
     buildah commit --quiet --rm "$container" localhost/base >/dev/null
   fi
@@ -39,8 +34,8 @@ isolate() {
   fi
   ((EUID == 0)) || die "this check makes namespaces and mounts; run it as root"
   need_jq
-  [[ $(type -P buildah debootstrap ip socat | wc -l) == 4 ]] ||
-    install_packages "Buildah and its helpers" "buildah debootstrap iproute2 socat" "buildah debootstrap iproute socat" ""
+  [[ $(type -P buildah ip socat | wc -l) == 3 ]] ||
+    install_packages "Buildah and its helpers" "buildah iproute2 socat" "buildah iproute socat" ""
   THRONG=$(throng_binary)
   mkdir -p "$images/context"
   cp --preserve "$THRONG" "$images/context/throng"

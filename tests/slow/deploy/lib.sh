@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the checks of deploy/ share. It moves to the project's root.
+# What the slow checks share. It moves to the project's root.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../../scripts/lib.sh"
 cd "$root" || exit
@@ -56,6 +56,18 @@ certificate() {
   need_openssl
   openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj "/CN=$1" -addext "subjectAltName=$2" \
     -addext basicConstraints=critical,CA:FALSE -config /dev/null -keyout "$scratch/$1.key" -out "$scratch/$1.crt" 2>/dev/null
+}
+
+# Makes a minimal Debian in the folder $debian, unless it is there. Needs root.
+need_debian() {
+  debian=$root/target/slow/debian
+  [[ ! -d $debian ]] || return 0
+  have debootstrap || install_packages debootstrap debootstrap debootstrap ""
+  say "Making a minimal Debian with debootstrap"
+  rm -rf --one-file-system "$debian.part"
+  mkdir -p "$debian.part"
+  debootstrap --variant=minbase bookworm "$debian.part" >/dev/null
+  mv "$debian.part" "$debian"
 }
 
 need_helm() {
