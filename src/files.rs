@@ -97,15 +97,13 @@ fn yaml_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
 
 /// The text of a UTF-8 file of at most `limit` bytes. An error names the file.
 pub fn read(path: &Path, limit: usize) -> io::Result<String> {
-    let failure = |problem: &dyn std::fmt::Display| io::Error::other(format!("{}: {problem}", path.display()));
+    let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| failure(&error))?;
+    File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(named)?;
     if bytes.len() > limit {
-        return Err(failure(&format!("the file is larger than {limit} bytes; shorten it")));
+        return Err(named(io::Error::other(format!("the file is larger than {limit} bytes; shorten it"))));
     }
-    String::from_utf8(bytes).map_err(|_| failure(&"the file is not UTF-8 text; save it as UTF-8"))
+    String::from_utf8(bytes).map_err(|_| named(io::Error::other("the file is not UTF-8 text; save it as UTF-8")))
 }
 
 #[cfg(test)]

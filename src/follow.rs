@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use tempfile::TempDir;
-use throng_coordinator::report::Gate;
+use throng_coordinator::report::{Gate, write_atomically};
 use throng_coordinator::store::Store;
 use throng_coordinator::{Artifacts, Coordinator, LivePage, Settings};
 use throng_proto::access::{self, Client, Token};
@@ -52,6 +52,8 @@ impl Service {
         // Other users of this machine can reach the port too.
         let token = Token::new(&format!("{:032x}", rand::random::<u128>()))?;
         let scratch = tempfile::Builder::new().prefix("throng-artifacts-").tempdir()?;
+        // The coordinator would blame a flag that a local run does not have.
+        write_atomically(&scratch.path().join("room"), b"There is room.").context("cannot use the temporary folder")?;
         let coordinator =
             Coordinator::bind(Settings::local(token.clone(), Artifacts::scratch(scratch.path())?)).await?;
         let mut service = Self::at(&coordinator.address().to_string(), token)?;

@@ -7,6 +7,8 @@ mod commands;
 mod consent;
 mod files;
 mod follow;
+#[cfg(test)]
+mod manual;
 mod model;
 mod platforms;
 mod progress;

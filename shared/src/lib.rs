@@ -5,6 +5,8 @@ pub mod character;
 pub mod config;
 pub mod environment;
 pub mod finding;
+#[cfg(test)]
+mod fuzz;
 pub mod input;
 pub mod key;
 pub mod marker;

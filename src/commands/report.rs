@@ -1,6 +1,5 @@
 //! `throng report`, and what it shares with the commands that run a campaign: the gate's flags and the summary.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -12,6 +11,7 @@ use throng_shared::finding::Kind;
 use throng_shared::report::{Bug, Status};
 use throng_shared::text::clip;
 use throng_shared::triage::{self, Triage};
+use throng_shared::yaml;
 
 /// The summary lists no more bugs than this, and no more limits.
 const MOST_LINES: usize = 30;
@@ -75,7 +75,7 @@ impl GateArgs {
 }
 
 fn read_triage(file: &Path) -> anyhow::Result<Triage> {
-    let text = fs::read_to_string(file).with_context(|| format!("cannot read the triage file {}", file.display()))?;
+    let text = crate::files::read(file, yaml::MAX_BYTES).context("cannot read the triage file")?;
     Triage::parse(&text).with_context(|| format!("cannot use the triage file {}", file.display()))
 }
 

@@ -1,9 +1,9 @@
 //! `throng triage`: records decisions about bugs in a file that the team commits.
 
 use std::io::{self, Write};
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{fs, iter};
 
 use anyhow::{Context, ensure};
 use throng_coordinator::report::{RunFolder, wording, write_atomically};
@@ -73,9 +73,9 @@ fn bug_id(text: &str) -> Result<BugId, String> {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let file = args.triage.as_path();
-    let text = match fs::read_to_string(file) {
+    let text = match crate::files::read(file, throng_shared::yaml::MAX_BYTES) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-        read => read.with_context(|| format!("cannot read the triage file {}", file.display()))?,
+        read => read.context("cannot read the triage file")?,
     };
     let triage = Triage::parse(&text).with_context(|| format!("cannot use the triage file {}", file.display()))?;
     let said = match args.action.unwrap_or(Action::List) {

@@ -28,8 +28,8 @@ export const parentOf = (element) =>
 /** @param {Element} element */
 export const styleOf = (element) => getComputedStyle(element);
 
-/** @param {Element} element @param {string} name */
-export const attribute = (element, name) => element.getAttribute(name) ?? "";
+/** Cut short, since a step that holds it must fit in a record. @param {Element} element @param {string} name */
+export const attribute = (element, name) => cut(element.getAttribute(name) ?? "", 2000);
 
 /** @param {string} text */
 export const squeeze = (text) => text.replace(/\s+/g, " ").trim();

@@ -8,6 +8,8 @@ mod compare;
 mod crowd;
 mod driver;
 mod engagement;
+#[cfg(test)]
+mod fuzz;
 mod guard;
 pub mod http;
 mod inspect;

@@ -1,21 +1,27 @@
 //! The run folder: the records as they arrive, the gate that judges them, and the reports written from both.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use throng_shared::campaign::Recheck;
+use throng_proto::MAX_MESSAGE_BYTES;
+use throng_shared::campaign::{MAX_AGENTS, Recheck};
+use throng_shared::model::ModelRecord;
 use throng_shared::record::{FORMAT, Record};
 use throng_shared::report::Report;
+use throng_shared::text::clip;
 
 use super::gate::Gate;
 use super::ledger::Ledger;
-use super::writers;
+use super::{wording, writers};
 
 const RECORDS: &str = "records.jsonl";
 const GATE: &str = "gate.json";
 const IMAGES: &str = "screenshots";
+/// A record and a gate have each travelled in one message.
+const MAX_BYTES: u64 = MAX_MESSAGE_BYTES as u64;
+const MAX_COUNT: u64 = 1 << 40;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FolderError {
@@ -29,8 +35,17 @@ pub enum FolderError {
     Newer { path: PathBuf, format: u64 },
     #[error("{path} is damaged at line {line} ({problem}); restore the file or remove that line")]
     Damaged { path: PathBuf, line: usize, problem: String },
-    #[error("could not {action} {path} ({cause}); check the path, its permissions and the free space")]
+    #[error("could not {action} {path} ({cause}); {}", advice(.cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
+            "there is no room for it, so free some disk space"
+        }
+        _ => "check the path and its permissions",
+    }
 }
 
 fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> FolderError {
@@ -74,8 +89,11 @@ impl RunFolder {
             _ => failed("write to", path)(error),
         })?;
         let stored = serde_json::to_vec(&Stored { format: FORMAT, gate }).expect("a gate is plain data");
-        write_atomically(&path.join(GATE), &stored)?;
-        fs::create_dir_all(path.join(IMAGES)).map_err(failed("write to", path))?;
+        let images = || fs::create_dir(path.join(IMAGES)).map_err(failed("write to", path));
+        // A folder that is left half made could be neither read nor used again.
+        write_atomically(&path.join(GATE), &stored).and_then(|()| images()).inspect_err(|_| {
+            [GATE, RECORDS].iter().for_each(|name| drop(fs::remove_file(path.join(name))));
+        })?;
         Ok(Self { path: path.to_owned(), gate: gate.clone(), records: Some(BufWriter::new(records)) })
     }
 
@@ -86,7 +104,11 @@ impl RunFolder {
         if !file.is_file() || !path.join(RECORDS).is_file() {
             return Err(FolderError::NotARun(path.to_owned()));
         }
-        let json = fs::read(&file).map_err(failed("read", &file))?;
+        let mut json = Vec::new();
+        File::open(&file)
+            .and_then(|gate| gate.take(MAX_BYTES + 1).read_to_end(&mut json))
+            .map_err(failed("read", &file))?;
+        refuse_large(&file, 1, &json)?;
         refuse_newer(&file, &json, "/format")?;
         let stored: Stored<Gate> =
             serde_json::from_slice(&json).map_err(|error| damaged(&file, error.line(), &error))?;
@@ -126,15 +148,17 @@ impl RunFolder {
         let (mut ledger, mut line) = (Ledger::default(), Vec::new());
         for number in 1.. {
             line.clear();
-            if reader.read_until(b'\n', &mut line).map_err(failed("read", &path))? == 0 {
+            if reader.by_ref().take(MAX_BYTES + 1).read_until(b'\n', &mut line).map_err(failed("read", &path))? == 0 {
                 break;
             }
+            refuse_large(&path, number, &line)?;
             let record = serde_json::from_slice(&line);
             if matches!(record, Ok(Record::Started { .. }) | Err(_)) {
                 refuse_newer(&path, &line, "/started/format")?;
             }
             match record {
-                Ok(record) => ledger.add(record),
+                Ok(record) if is_possible(&record) => ledger.add(record),
+                Ok(_) => return Err(damaged(&path, number, &"it holds a number that no run can reach")),
                 Err(_) if !line.ends_with(b"\n") || line.trim_ascii().is_empty() => {}
                 Err(error) => return Err(damaged(&path, number, &error)),
             }
@@ -187,8 +211,28 @@ fn refuse_newer(path: &Path, json: &[u8], pointer: &str) -> Result<(), FolderErr
     }
 }
 
-fn damaged(path: &Path, line: usize, error: &serde_json::Error) -> FolderError {
+fn refuse_large(path: &Path, line: usize, json: &[u8]) -> Result<(), FolderError> {
+    match json.len() as u64 > MAX_BYTES {
+        true => Err(damaged(path, line, &format!("it is longer than {} MiB", MAX_BYTES >> 20))),
+        false => Ok(()),
+    }
+}
+
+/// The report lists every agent of a plan and adds up counts, so it must be able to hold them.
+fn is_possible(record: &Record) -> bool {
+    let are_small = |counts: serde_json::Value| {
+        counts.as_object().into_iter().flatten().all(|(_, count)| count.as_u64() < Some(MAX_COUNT))
+    };
+    match record {
+        Record::Started { plan, .. } => plan.agents <= MAX_AGENTS,
+        Record::Progress(progress) => are_small(serde_json::json!(progress.tally)),
+        Record::Model(ModelRecord::Call(call)) => are_small(serde_json::json!(call.usage)),
+        _ => true,
+    }
+}
+
+fn damaged(path: &Path, line: usize, error: &impl ToString) -> FolderError {
     let problem = error.to_string();
-    let problem = problem.rsplit_once(" at line ").map_or(&*problem, |(problem, _)| problem).to_owned();
-    FolderError::Damaged { path: path.to_owned(), line, problem }
+    let problem = problem.rsplit_once(" at line ").map_or(&*problem, |(problem, _)| problem);
+    FolderError::Damaged { path: path.to_owned(), line, problem: wording::one_line(&clip(problem, 150)) }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use throng_coordinator::report::{Baseline, FolderError, Gate, RunFolder};
 use throng_shared::finding::Kind;
-use throng_shared::record::Record;
+use throng_shared::record::{AgentState, Record};
 
 use crate::records::*;
 
@@ -55,6 +55,13 @@ fn a_torn_last_line_is_passed_over_and_damage_elsewhere_is_not() {
     assert_eq!(folder.ledger().unwrap().live().steps, 30);
     rewrite(&records, |text| text + "\n");
     assert!(matches!(folder.ledger(), Err(FolderError::Damaged { line: 6, .. })));
+}
+
+#[test]
+fn a_count_that_would_overflow_its_sum_is_damage() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = store(dir.path(), &Gate::default(), &sound_run([record(progress(1, u64::MAX, AgentState::Finished))]));
+    assert!(matches!(folder.ledger(), Err(FolderError::Damaged { line: 5, .. })));
 }
 
 #[test]

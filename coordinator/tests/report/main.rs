@@ -4,6 +4,7 @@ mod environments;
 mod exports;
 mod fold;
 mod folder;
+mod fuzz;
 mod grouping;
 mod history;
 mod model;

@@ -247,7 +247,7 @@ impl CriterionFile {
         let names = || character.scenarios.iter().map(|scenario| scenario.name.as_str());
         let scenario = |wanted: &Text| {
             let found = names().find(|name| name.to_lowercase() == line(&wanted.value).to_lowercase());
-            let all = names().collect::<Vec<_>>().join(", ");
+            let all = crate::text::clip(&names().collect::<Vec<_>>().join(", "), 300);
             found.map(str::to_owned).ok_or_else(|| wanted.error(format!("no scenario has this name; there are: {all}")))
         };
         let (checks, outfit) = (self.checks.clone().unwrap_or_default(), character.outfit);

@@ -134,3 +134,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn where_any_type_will_do_a_bare_scalar_is_typed_unless_that_would_change_it() {
+    let read: serde_json::Value = super::parse("[true, -3, 0.5, null, '120', 17.10, 007, yes]").unwrap();
+    assert_eq!(read, serde_json::json!([true, -3, 0.5, null, "120", "17.10", "007", "yes"]));
+}

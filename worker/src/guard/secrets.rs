@@ -197,7 +197,8 @@ fn redact_text(text: &mut String, field: &str, secrets: &[String]) {
         let mut from = 0;
         while let Some(found) = text[from..].find(start_of(secret)) {
             let start = from + found;
-            let end = text[start..].find('…').map_or(text.len(), |length| start + length);
+            let reach = text.floor_char_boundary(start + secret.len() + 4);
+            let end = text[start..reach].find('…').map_or(reach, |length| start + length);
             if secret.starts_with(&text[start..end]) && (end < text.len() || may_end_in_a_cut) {
                 text.replace_range(start..end, REDACTED);
             }
