@@ -117,11 +117,19 @@ impl Triage {
         }
     }
 
+    /// Follows each link once, however many chains share it.
     fn check_for_circles(&self) -> Result<(), TriageError> {
-        match self.decisions.keys().map(|bug| self.original(bug)).find(|end| self.duplicated_by(end).is_some()) {
-            Some(bug) => Err(TriageError::Circle(bug.clone())),
-            None => Ok(()),
+        let mut met_from = BTreeMap::new();
+        for start in self.decisions.keys() {
+            for bug in std::iter::successors(Some(start), |bug| self.duplicated_by(bug)) {
+                match met_from.get(bug) {
+                    Some(first) if *first == start => return Err(TriageError::Circle(bug.clone())),
+                    Some(_) => break,
+                    None => met_from.insert(bug, start),
+                };
+            }
         }
+        Ok(())
     }
 }
 
