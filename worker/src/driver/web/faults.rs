@@ -155,4 +155,19 @@ mod tests {
         assert_eq!(read(v8).len(), 3);
         assert_eq!(read(v8), read(gecko));
     }
+
+    #[test]
+    fn fuzz_every_frame_comes_from_one_line_of_the_stack() {
+        let v8 = "TypeError: x\n    at total (http://h/a.js:3:9)\n    at async http://h/b.js:2:5";
+        throng_fuzz::Fuzz::of([v8, "view/total@http://h/@app/a.js:3:2\nasync*show@https://h/b.js:2:1\n"]).check(
+            |text| {
+                let stack = printed_stack(text);
+                let is_there = |frame: &StackFrame| {
+                    text.lines().any(|line| line.contains(&frame.url) && line.contains(&frame.function))
+                };
+                assert!(stack.len() <= MAX_FRAMES && stack.iter().all(is_there) && text.contains(without_stack(text)));
+                !stack.is_empty()
+            },
+        );
+    }
 }
