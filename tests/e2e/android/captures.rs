@@ -115,7 +115,8 @@ fn a_crash_keeps_its_id_in_another_build_and_encoding() {
         .unwrap()
         .replace("18839", "77")
         .replace(".java:1", ".java:2")
-        .replace('\n', "\r\n");
+        .replace("FATAL ", "\x1b[31mFATAL\u{a0}")
+        .replace('\n', "\x1b[0m\r\n");
     let wide: Vec<u8> = format!("\u{feff}{rebuilt}{rebuilt}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     std::fs::write(folder.path().join("log"), wide).unwrap();
     let again = &inspect(&folder.path().join("log"))["bugs"][0];

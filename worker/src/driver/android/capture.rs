@@ -69,6 +69,11 @@ impl Capture {
                 widgets,
             });
         }
+        // `logcat -v color` and pasting from a page leave their marks.
+        let text = throng_shared::pattern!(r"\x1b\[[0-9;]*m")
+            .replace_all(&text, "")
+            .replace('\r', "\n")
+            .replace('\u{a0}', " ");
         let mut bugs: Vec<LoggedBug> = Vec::new();
         for report in logcat::parse(&text) {
             let signature = fatal::signature(&report, &[]);
