@@ -76,6 +76,11 @@ fn http_basic_behind_a_link() {
 }
 
 #[test]
+fn a_form_behind_http_basic() {
+    assert_signs_in(with_form(Desk::behind(Redirect::to("/login"))).layer(from_fn(basic_auth)), ANN);
+}
+
+#[test]
 fn a_one_time_code_is_used_once() {
     const SEED: &str = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP";
     let verify = async |State(desk): State<Desk>, Form(fields): Fields| {

@@ -111,7 +111,8 @@ impl Flow<'_> {
             let is_basic = &self.session.crowd.logins.is_basic;
             if self.session.events().contains(&Event::Authenticated) {
                 is_basic.store(true, Ordering::Relaxed);
-                gave_password = true;
+                // A form behind HTTP Basic has yet to be given the password.
+                gave_password |= !view.all_widgets().any(is_password) || view.all_widgets().any(is_sign_out);
             }
             let is_back = scope.is_open(&view.screen.url);
             let is_sign_in_page = !is_back
