@@ -42,11 +42,13 @@ impl Temper {
             // Core functions lead into long flows, which are other agents' business.
             Strategy::Click => [3.0, 3.0, 0.5, 0.2, 0.4],
             Strategy::Core => [1.0, 1.0, 1.5, 0.6, 3.0],
-            Strategy::Input => [0.4, 0.3, 1.0, 3.0, 1.0],
+            // A new page, which may have more fields, comes before a field's second awkward value.
+            Strategy::Input => [0.9, 0.3, 1.0, 3.0, 1.0],
         };
         let by_sort = match sort {
             Sort::Visit => visit,
             Sort::Act => act,
+            Sort::Flow if self.mindset == Mindset::Divergent => flow * 0.4,
             Sort::Flow => flow,
             Sort::Input(habit) if habit == self.habit => input + self.urge_to_type,
             Sort::Input(_) => input * 0.1,
