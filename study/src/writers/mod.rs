@@ -23,6 +23,9 @@ pub fn headlines(study: &Study) -> [String; 2] {
     let [value, low, high, chance] = [value, low, high, 1.0 / agents as f64].map(|share| share * 100.0);
     let bugs = &study.crowds.all;
     let upshot = match bugs.difference {
+        Estimate { low, high, .. } if high - low < 1e-9 => {
+            "Every run gave the same difference, so its range says little"
+        }
         Estimate { low, .. } if low > 0.0 => "The personas find more",
         Estimate { high, .. } if high < 0.0 => "X finds more",
         _ => "These runs cannot tell which crowd finds more",
