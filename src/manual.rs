@@ -16,7 +16,8 @@ fn filled(word: &str) -> &str {
         "TIME" => "1m",
         "SHELL" => "bash",
         "COMMAND" => "run",
-        "android:PACKAGE" => "android:org.example.app",
+        // The parser opens an APK.
+        word if word == "android:PACKAGE" || word.ends_with(".apk") => "android:org.example.app",
         word => word,
     }
 }

@@ -5,6 +5,8 @@ mod adb;
 mod apk;
 mod app;
 mod capture;
+#[cfg(test)]
+mod fuzz;
 mod handset;
 mod jar;
 mod logcat;
