@@ -1,25 +1,23 @@
 //! One agent exploring: observe, decide, act, judge, until its budget is spent.
 
 mod part;
+mod step;
+mod travel;
 mod voice;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use throng_shared::environment::Outfit;
-use throng_shared::key::Key;
-use throng_shared::persona::InputHabit;
 use throng_shared::record::{AgentState, Progress, Record, Tally};
-use throng_shared::screen::Role;
-use throng_shared::trail::{Action, Step, Target};
+use throng_shared::trail::Step;
 
-use crate::brain::{Brain, Guide, Journey, Move};
+use crate::brain::{Brain, Guide, Move};
 use crate::capacity::Turn;
 use crate::crowd::Crowd;
-use crate::driver::{DriverError, Event, OUT_OF_REACH, Pace, Purpose};
+use crate::driver::{DriverError, Pace};
 use crate::login::account_for;
-use crate::path::{self, Addresses, Legs};
 use crate::platform::{Claim, Seat};
 use crate::session::{Effect, Session, SessionError};
 use crate::witness::Witness;
@@ -187,173 +185,8 @@ impl Agent {
         Ok(effect)
     }
 
-    /// A step that the brain chose.
-    async fn act(&mut self, session: &mut Session, step: Step) -> Result<Effect, SessionError> {
-        let from = Arc::clone(&session.view);
-        let is_link = step.target.as_ref().is_some_and(|target| !target.href.is_empty() && !target.href.contains('#'));
-        let is_measured = self.brain.is_on_new_ground() && !is_link;
-        if is_measured {
-            session.driver.count_functions(true).await?;
-        }
-        let outcome = self.step(session, step).await?;
-        // A user who may be in a keyboard trap starts again.
-        let is_broken = outcome.as_ref().is_err_and(|why| why == OUT_OF_REACH);
-        let effect = outcome.ok();
-        let mut novelties: Vec<Key> = (session.events().iter())
-            .filter_map(|event| match event {
-                Event::Reply(reply) if reply.purpose != Purpose::Asset && reply.exchange.status < 400 => {
-                    Some(crate::brain::novelty(&reply.exchange.method, &reply.exchange.url))
-                }
-                _ => None,
-            })
-            .collect();
-        if session.events().contains(&Event::Loaded) {
-            session.driver.count_functions(false).await.ok();
-        } else if is_measured {
-            novelties.extend(session.driver.functions_run().await.unwrap_or_default());
-        }
-        self.brain.learn(&from, &session.view, effect.as_ref(), &novelties, &session.path);
-        self.guide.review(session, effect.as_ref(), &self.brain).await;
-        Ok(effect.unwrap_or(Effect { is_broken, ..Effect::default() }))
-    }
-
-    /// Goes by the address if that will do, and otherwise repeats the steps that built up the app's state.
-    async fn travel(&mut self, session: &mut Session, journey: &Journey) -> Result<Effect, SessionError> {
-        self.brain.start_over();
-        let direct = path::shorten(&journey.path, Addresses::Any, Legs::None);
-        let is_worth_trying = !session.view.screen.is_handset
-            && direct.len() < journey.path.len()
-            && (!journey.needs_state || journey.path.len() > direct.len() + 4);
-        for way in is_worth_trying.then_some(&direct[..]).into_iter().chain([&journey.path[..]]) {
-            let joined = session.join(way).await?;
-            let set_out = session.path.len();
-            let mut is_skipping = false;
-            for taken in &way[joined..] {
-                // What an earlier leg did may be done already, so one that fails is passed over.
-                is_skipping &= !matches!(taken.step.action, Action::Open { .. });
-                if is_skipping || self.is_spent() {
-                    continue;
-                }
-                let step = by_link(&taken.step, session).unwrap_or_else(|| taken.step.clone());
-                match self
-                    .step(session, Step { intent: "travel to something untried".to_owned(), verdict: None, ..step })
-                    .await?
-                {
-                    Ok(effect) if effect.is_broken || effect.is_signed_out => {
-                        self.brain.mind.map.lock().missed(journey);
-                        return Ok(effect);
-                    }
-                    outcome => is_skipping = !outcome.is_ok_and(|effect| !effect.is_dead_end),
-                }
-            }
-            if self.brain.has_arrived(journey, &session.view) {
-                if way.len() < journey.path.len() {
-                    // The trail keeps the way that will also work on a fresh copy of the app.
-                    session.path.splice(set_out.., path::shorten(&journey.path, Addresses::Lasting, Legs::None));
-                } else if is_worth_trying {
-                    self.brain.mind.map.lock().needs_state(journey.look);
-                }
-                if let Some(last) = session.path.last_mut() {
-                    last.touched = last.touched.with_writes_of(&journey.path);
-                }
-                return Ok(Effect::default());
-            }
-        }
-        self.brain.mind.map.lock().missed(journey);
-        let stranded = Effect { is_dead_end: true, ..Effect::default() };
-        self.brain.learn(&session.view, &session.view, Some(&stranded), &[], &session.path);
-        Ok(stranded)
-    }
-
-    /// Takes any step, counts it and reports what it showed.
-    async fn step(&mut self, session: &mut Session, step: Step) -> Result<Result<Effect, String>, DriverError> {
-        let from = Arc::clone(&session.view);
-        if matches!(step.action, Action::Open { .. } | Action::Reload) {
-            session.driver.count_functions(false).await.ok();
-        }
-        let _turn = match self.turn.take() {
-            Some(turn) => turn,
-            None => self.crowd.turn().await,
-        };
-        let started = Instant::now();
-        let mut outcome = session.take(step.clone()).await?;
-        // Timing would make a run that shares nothing differ from one time to the next.
-        if self.crowd.plan.parts.share {
-            let usual = &mut self.seconds[usize::from(matches!(step.action, Action::Open { .. }))];
-            *usual += 0.2 * (started.elapsed().as_secs_f32() - *usual);
-            self.brain.cost_of_opening = (self.seconds[1] / self.seconds[0]).min(60.0);
-        }
-        tracing::trace!(
-            agent = self.progress.agent,
-            url = session.view.screen.url,
-            refused = outcome.as_ref().err(),
-            "{step} ({})",
-            step.intent
-        );
-        self.witness.note(&self.crowd, &step, outcome.as_ref().ok());
-        if let Ok(effect) = &mut outcome {
-            self.failures = 0;
-            count(&mut self.brain.tally, &step, effect);
-            self.witness.attend(session, &from, effect, &self.brain).await;
-        }
-        // Often at first, for the progress line, and then ever less often, so that a long run's log stays small.
-        let interval = (self.crowd.now_ms() / 40).clamp(500, 10_000);
-        if self.crowd.now_ms() - self.progress.at_ms > interval {
-            let wants_glimpse = self.crowd.wants_glimpse();
-            // The name goes with the picture.
-            if wants_glimpse || self.progress.glimpse.is_none() {
-                self.progress.screen = Some(session.view.id);
-            }
-            if wants_glimpse {
-                session.learn_secrets().await;
-                self.progress.glimpse = session.screenshot().await;
-            }
-            self.report();
-        }
-        Ok(outcome)
-    }
-
     fn report(&mut self) {
         (self.progress.at_ms, self.progress.tally) = (self.crowd.now_ms(), self.brain.tally.clone());
         self.crowd.outbox.record(&Record::Progress(Box::new(self.progress.clone())));
-    }
-}
-
-/// A click on a link to the address that a step opens, which spares a single-page app a reload.
-fn by_link(step: &Step, session: &Session) -> Option<Step> {
-    let (Action::Open { url }, screen) = (&step.action, &session.view.screen) else { return None };
-    let address = session.crowd.scope.absolute(url);
-    let link = screen
-        .widgets
-        .iter()
-        .find(|widget| widget.role == Role::Link && widget.href == address && screen.url != address)?;
-    Some(Step::new(Action::Click, Some(Target::of(link, screen)), ""))
-}
-
-fn count(tally: &mut Tally, step: &Step, effect: &Effect) {
-    tally.steps += 1;
-    match &step.action {
-        Action::Click
-        | Action::DoubleClick
-        | Action::RightClick
-        | Action::Hover
-        | Action::Drag { .. }
-        | Action::LongPress => tally.clicks += 1,
-        Action::Select { .. } | Action::Check { .. } | Action::Upload { .. } => tally.inputs += 1,
-        Action::Fill { text, class } => {
-            tally.inputs += 1;
-            tally.typed += 1;
-            tally.typed_characters += text.chars().count() as u64;
-            tally.typed_invalid += u64::from(class.habit() == InputHabit::Invalid);
-        }
-        _ => {}
-    }
-    if step.target.is_some()
-        && step.typed().is_none()
-        && !step.hurried
-        && (effect.blocked_write || effect.wrote && effect.requested)
-    {
-        tally.submissions += 1;
-        tally.submissions_blocked += u64::from(!(effect.wrote && effect.requested));
     }
 }
