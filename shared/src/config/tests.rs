@@ -132,7 +132,7 @@ fn mistakes_are_explained_with_their_line_and_without_their_value() {
 #[test]
 fn the_examples_in_the_manual_parse() {
     let sources = Sources { variable: &|_| Ok("JBSWY3DPEHPK3PXP".to_owned()), file: &|_| Ok(STATE.to_owned()) };
-    let manual = include_str!("../../../docs/configuration.md");
+    let manual = concat!(include_str!("../../../docs/configuration.md"), include_str!("../../../docs/login.md"));
     let examples: Vec<_> = manual.split("```").filter_map(|block| block.strip_prefix("yaml")).collect();
     assert!(examples.len() >= 10);
     for example in examples {

@@ -25,6 +25,7 @@ fn widgets(file: &Path) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs the real captures, in the folder that THRONG_CORPUS names"]
 fn every_dump_gives_each_labelled_control() {
     let mut dumps = [files(&data("uiautomator")), files(&data("appium_source"))].concat();
     dumps.retain(|path| path.extension().is_some_and(|ending| ending == "xml"));
@@ -51,6 +52,7 @@ fn every_dump_gives_each_labelled_control() {
 }
 
 #[test]
+#[ignore = "needs the real captures, in the folder that THRONG_CORPUS names"]
 fn compose_flutter_and_web_views_are_understood() {
     let of = |name: &str| widgets(&data("uiautomator").join(name));
     assert_eq!(of("nora/compose_empty_chat.xml"), ["field Type a message..."]);
@@ -64,6 +66,7 @@ fn compose_flutter_and_web_views_are_understood() {
 }
 
 #[test]
+#[ignore = "needs the real captures, in the folder that THRONG_CORPUS names"]
 fn every_list_of_windows_names_the_activity_in_front() {
     let captures = files(&data("dumpsys"));
     assert_eq!(captures.len(), 13);
@@ -78,6 +81,7 @@ fn every_list_of_windows_names_the_activity_in_front() {
 }
 
 #[test]
+#[ignore = "needs the real captures, in the folder that THRONG_CORPUS names"]
 fn each_log_of_a_bug_gives_another_bug_and_the_quiet_log_none() {
     let only = |file: &PathBuf| {
         let bugs = inspect(file)["bugs"].as_array().unwrap().clone();
@@ -109,6 +113,7 @@ fn each_log_of_a_bug_gives_another_bug_and_the_quiet_log_none() {
 }
 
 #[test]
+#[ignore = "needs the real captures, in the folder that THRONG_CORPUS names"]
 fn a_crash_keeps_its_id_in_another_build_and_encoding() {
     let (file, folder) = (data("logcat/app_bugs/nextcloud-4792.txt"), tempfile::tempdir().unwrap());
     let rebuilt = std::fs::read_to_string(&file)

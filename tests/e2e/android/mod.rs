@@ -11,10 +11,9 @@ use crate::support::Run;
 
 const NOTES: &str = "android:com.example.notes --duration 10m --seed 1";
 
-/// A real crash, as if this package had logged it.
+/// A crash, as if this package had logged it.
 fn crash(package: &str) -> Effect {
-    let log = std::fs::read_to_string(rig::data("logcat/app_bugs/nextcloud-4792.txt")).unwrap();
-    Effect::Crash(log.replace("com.nextcloud.client", package))
+    Effect::Crash(include_str!("crash.log").replace("com.example.notes", package))
 }
 
 /// Two screens without a bug.

@@ -1,9 +1,10 @@
 //! What is found in an app, and what is not.
 
-use super::rig::{App, Effect, Phone, Rig, View, data};
+use super::rig::{App, Effect, Phone, Rig, View};
 use super::{NOTES, confirmed, crash, flow_of, outlines};
 
 #[test]
+#[ignore = "needs the real captures, in the folder that THRONG_CORPUS names"]
 fn the_crowd_covers_the_yelp_recording_and_finds_and_replays_a_planted_crash() {
     let (rig, mut yelp) = (Rig::new(), App::recorded("yelp_api23"));
     let views = yelp
@@ -30,7 +31,7 @@ fn the_crowd_covers_the_yelp_recording_and_finds_and_replays_a_planted_crash() {
         run.text()
     );
     assert!(outlines(&run)[0].starts_with("confirmed crash: Tap “Yes, turn it on”; "), "{:?}", outlines(&run));
-    assert!(bugs[0]["title"].as_str().unwrap().contains("NullPointerException in CreateFolderDialogFragment.onClick"));
+    assert!(bugs[0]["title"].as_str().unwrap().contains("NullPointerException in FolderDialog.onClick"));
     let flow = flow_of(&run, &bugs[0]);
     assert!(flow.starts_with("appId: \"com.yelp.android\"\n"), "{flow}");
     assert!(
@@ -46,15 +47,11 @@ fn the_crowd_covers_the_yelp_recording_and_finds_and_replays_a_planted_crash() {
 
 #[test]
 fn native_crashes_hangs_lost_input_bad_text_and_dead_controls_are_found() {
-    let tombstone = std::fs::read_to_string(data("logcat/tombstones/xcrash_native_api29.txt")).unwrap();
-    let logged = |line: &str| {
-        format!("01-02 03:04:05.678   900   900 F DEBUG   : {}\n", line.replace("xcrash.sample", "com.example.notes"))
-    };
     let mut app = App::of([
         (
             "List",
             vec![
-                View::button("Export", Effect::Crash(tombstone.lines().map(logged).collect())),
+                View::button("Export", Effect::Crash(include_str!("tombstone.log").to_owned())),
                 View::button("Index", Effect::Hang),
                 View::button("Sync", Effect::Toast),
                 View::new("Button", "share", "Share"),

@@ -21,7 +21,7 @@ pub use self::wire::Device;
 use crate::support::{Run, throng};
 
 pub fn data(path: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/android");
+    let folder = Path::new(&std::env::var_os("THRONG_CORPUS").expect("THRONG_CORPUS is set")).join("android");
     assert!(folder.is_dir(), "the Android tests need the captures in {}", folder.display());
     folder.join(path)
 }
