@@ -108,20 +108,21 @@ pub(super) fn groups(ledger: &Ledger) -> Vec<Group<'_>> {
         }
     }
 
-    // A sighting that never reproduced has not shown that its field sets it apart from a confirmed sibling.
+    // A sighting that never reproduced has not shown that its field sets it apart from a sibling.
     // Nor has a model, by citing other text for the same step.
     let groups = forest.groups(ledger);
-    let mut confirmed: BTreeMap<&BugId, &BugId> = BTreeMap::new();
-    for group in groups.iter().filter(|group| group.best.status() == Status::Confirmed) {
+    let mut eldest: BTreeMap<&BugId, &BugId> = BTreeMap::new();
+    let listed = |status| groups.iter().filter(move |group| group.is_listed && group.best.status() == status);
+    for group in listed(Status::Confirmed).chain(listed(Status::Unconfirmed)) {
         if let Some(broad) = &group.broad {
-            confirmed.entry(broad).or_insert(&group.id);
+            eldest.entry(broad).or_insert(&group.id);
         }
     }
     let may_join = |group: &&Group<'_>| {
         group.best.status() == Status::Unconfirmed || group.best.finding.kind() == Kind::ModelJudged
     };
     for group in groups.iter().filter(may_join) {
-        if let Some(sibling) = group.broad.as_ref().and_then(|broad| confirmed.get(broad)) {
+        if let Some(sibling) = group.broad.as_ref().and_then(|broad| eldest.get(broad)) {
             forest.merge(&group.id, sibling);
         }
     }

@@ -77,6 +77,12 @@ fn confirmed_siblings_stay_apart_and_an_unconfirmed_one_joins_the_first() {
 }
 
 #[test]
+fn unconfirmed_siblings_are_one_bug() {
+    let sightings = ["coupon", "size"].map(|field| sighted(1, &narrowed(&failure(), field)));
+    assert_eq!(report(sound_run(sightings)).bugs.len(), 1);
+}
+
+#[test]
 fn a_heuristic_finding_is_listed_only_once_it_is_confirmed() {
     let odd = finding(Kind::BadText, "NaN", 1);
     let listed = |reproduced| {

@@ -36,6 +36,10 @@ pub fn judge(turn: &Turn<'_>) -> Vec<Finding> {
 
 /// The sort of leak in a piece of text, and the offending part. `around` is the text of its element.
 fn leak<'a>(text: &'a str, around: &str, element: &str) -> Option<(&'a str, &'a str)> {
+    // An app that shows its uncaught errors adds nothing to the exception itself.
+    if around.starts_with("Uncaught ") {
+        return None;
+    }
     if let Some(trace) = pattern!(r"Traceback \(most recent call last\)|(?m)^\s*at .+:[0-9]+\)?$").find(text) {
         // Documentation quotes traces in preformatted blocks too, but seldom opens one with the error.
         let is_quoted = element.ends_with("pre") || element.contains("pre.");
@@ -119,6 +123,7 @@ mod tests {
             "docs.example.com",
             "app.min.js",
             "null",
+            "Uncaught TypeError: Cannot read properties of undefined (reading 'id')",
         ] {
             assert!(!is_leak(text), "{text}");
         }
