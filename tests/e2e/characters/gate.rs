@@ -132,8 +132,14 @@ fn a_blocker_stops_every_worker_and_a_resumed_run_repeats_no_finished_scenario()
     );
 
     is_fixed.store(true, Ordering::Relaxed);
-    let signatures = app.count("POST /signed");
+    // The blocker is replayed too, and its trail may begin with the writes that came before it.
+    let signed_by_agents = || {
+        let signings = app.requests().into_iter().filter(|seen| seen.line.starts_with("POST /signed"));
+        signings.filter(|seen| crate::fixture::explorer(&seen.headers).is_some()).count()
+    };
+    let signatures = signed_by_agents();
+    assert!(signatures > 0);
     let resumed = desk.run(&app.origin, "resumed", &format!("--resume {}", run.out().display()), 0);
     assert_eq!(each(&resumed["characters"][0]["scenarios"], "outcome"), ["reached", "reached"]);
-    assert_eq!((app.count("POST /signed"), &resumed["earlier_bugs"][0]["history"]), (signatures, &"fixed".into()));
+    assert_eq!((signed_by_agents(), &resumed["earlier_bugs"][0]["history"]), (signatures, &"fixed".into()));
 }
