@@ -3,7 +3,6 @@
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -11,6 +10,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, geteuid};
 use serde_json::{Value, json};
 
+use crate::background::eventually;
 use crate::fixture::{pages, said};
 use crate::support::{App, Run, throng};
 
@@ -96,14 +96,6 @@ fn a_slip_that_two_engines_word_differently_is_one_bug() {
     }
 }
 
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(90), "{what}");
-        std::thread::sleep(Duration::from_millis(100));
-    }
-}
-
 #[test]
 fn nothing_of_firefox_outlives_a_killed_throng() {
     let (app, folder, scratch) =
@@ -115,11 +107,11 @@ fn nothing_of_firefox_outlives_a_killed_throng() {
         let listed = Command::new("ps").args(["-A", "-ww", "-o", "args"]).output().unwrap();
         said(&listed).lines().filter(|line| line.contains(scratch.path().to_str().unwrap())).count()
     };
-    eventually("Firefox loads the page", || app.count("GET /slips.js") > 0);
+    eventually(|| (app.count("GET /slips.js") > 0).then_some(())).expect("Firefox loads the page");
     assert!(are_running() >= 2);
     child.kill().unwrap();
     child.wait().unwrap();
-    eventually("the processes end", || are_running() == 0);
+    eventually(|| (are_running() == 0).then_some(())).expect("the processes end");
     let left: Vec<_> = std::fs::read_dir(scratch.path()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert!(!format!("{left:?}").contains("browser"), "{left:?}");
 }

@@ -7,7 +7,7 @@ use super::{NOTES, sound_app};
 
 fn said(command: &mut std::process::Command) -> (Option<i32>, String) {
     let output = command.output().unwrap();
-    (output.status.code(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    (output.status.code(), crate::fixture::said(&output))
 }
 
 #[test]
